@@ -1,0 +1,1 @@
+"""Talk to live Python objects."""

@@ -1,0 +1,1 @@
+"""What live objects look like: their state, a sketch of their shape, previews and secrets."""
