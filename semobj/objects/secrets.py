@@ -121,7 +121,11 @@ def _value_after(text: str, name: str, start: int, end: int) -> re.Match[str] | 
     if is_setting and (found := _PARAMETER.match(text, end)):
         return None if found["value"].endswith((",", ")")) or "(" in found["value"] else found
     found = _BARE.match(text, end)
-    if found and text[end] == "=" and re.search(r"\b(?:host|dbname|user)=[\w.-]+ $", text[max(start - 80, 0) : start]):
+    if (
+        found
+        and text[end] == "="
+        and re.search(r"\b(?:host|dbname|user)=[\w.-]+ $", text[max(start - 80, 0) : start])
+    ):
         return found
     return found if found and not _CODE.fullmatch(found["value"]) else None
 

@@ -1,0 +1,276 @@
+"""Putting masks in the place of secrets, inside the isolated child and before model code runs."""
+
+from __future__ import annotations
+
+import ctypes
+import decimal
+import enum
+import gc
+import os
+import sqlite3
+import sys
+import uuid
+from bisect import bisect_right
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import accumulate, compress, pairwise
+from types import CellType, MappingProxyType, ModuleType
+from typing import Any
+
+from semobj.objects.secrets import (
+    HIDDEN,
+    Span,
+    hide,
+    is_distinctive,
+    is_secret_name,
+    name_cues,
+    occurrences,
+    secret_spans,
+)
+from semobj.objects.state import fields_of, instance_dict, slots_of
+from semobj.sandbox.masked_stores import guard_stores
+from semobj.sandbox.masks import MaskedSecret, ledger, new_mask
+from semobj.sandbox.survey import TEXT, Survey, parts_of
+
+_SCALARS = (str, bytes, bytearray, int, float, decimal.Decimal, uuid.UUID)
+_SEQUENCES = (list, tuple, deque, set)
+_CHUNK = 256
+_SEARCH_BUDGET = 200_000_000  # characters compared in seeking known secrets inside longer texts
+_POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
+
+
+def mask_secrets(variables: dict[str, Any]) -> None:
+    """Replace each secret that model code could reach with a mask, in place. Call it in a child only."""
+    collecting = gc.isenabled()
+    gc.disable()  # the walk makes no cycles, and a collection could run the user's finalizers
+    survey = Survey()
+    survey.walk([variables])
+    ledger.live = dict(survey.found)
+    survey.nearby += [os.environ, sys.modules.get("__main__"), *_own_secrets()]
+    survey.walk_nearby()
+    _Masker(survey).mask_all()
+    survey.write_back()
+    connections = (group for kind, group in survey.by_type.items() if issubclass(kind, sqlite3.Connection))
+    guard_stores(connection for group in connections for connection in group)
+    if collecting:
+        gc.enable()
+
+
+def holds_mask(value: object) -> bool:
+    """Tell whether a new value holds a mask, or text that may have been cut from one.
+
+    The caller's own objects do not count, whatever is inside them, as they go back by identity.
+    """
+    survey = Survey(skip=ledger.live)
+    survey.walk([value])
+    if MaskedSecret in survey.by_type:
+        return True
+    # Once a mask was turned into text, there is no telling which text came from it.
+    return any(ledger.rendered or HIDDEN in _as_text(text) for text in survey.texts)
+
+
+def _own_secrets() -> list[object]:
+    return [vars(sys.modules["semobj.config"])["_configured"]]
+
+
+def _as_text(text: str | bytes) -> str:
+    return text if isinstance(text, str) else text.decode("latin-1")
+
+
+class _Haystack:
+    """Many texts joined into one, because one search of a long text is much faster than many searches."""
+
+    def __init__(self, texts: Iterable[str | bytes]) -> None:
+        self._texts = list(texts)
+        self.joined = "\0".join(map(_as_text, self._texts))
+        self._starts = [0, *accumulate(map((1).__add__, map(len, self._texts)))]
+
+    def locate(self, spans: Iterable[Span]) -> dict[str | bytes, list[Span]]:
+        """Return the texts in which the spans of the joined text lie, each with its own spans."""
+        located = defaultdict(list)
+        for start, end in spans:
+            index = bisect_right(self._starts, start) - 1
+            located[self._texts[index]].append((start - self._starts[index], end - self._starts[index]))
+        return located
+
+
+class _Masker:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._masks: dict[object, MaskedSecret] = {}
+        self._known: set[str] = set()
+        self._entered: set[int] = set()
+
+    def mask_all(self) -> None:
+        haystack = _Haystack(set(self._survey.texts))
+        names = {
+            text for text in haystack.locate(name_cues(haystack.joined)) if is_secret_name(_as_text(text))
+        }
+        for holder in self._holders_of(self._ids_of(names)):
+            self._mask_entries(holder, names)
+        for kind, group in self._survey.by_type.items():
+            self._mask_fields(kind, group)
+
+        spans = list(secret_spans(haystack.joined))
+        self._known.update(filter(is_distinctive, (haystack.joined[start:end] for start, end in spans)))
+        sought = sorted(self._known)[: _SEARCH_BUDGET // (len(haystack.joined) + 1)]
+        shown = {
+            text: hide(_as_text(text), places)
+            for text, places in haystack.locate([*spans, *occurrences(haystack.joined, sought)]).items()
+        }
+        shown |= {text: HIDDEN for text in self._known - names}
+        self._replace_everywhere(shown)
+
+    def _ids_of(self, texts: Container[object]) -> set[int]:
+        found = self._survey.texts
+        return set(map(id, compress(found, map(texts.__contains__, found)))) if texts else set()
+
+    def _holders_of(self, ids: set[int]) -> list[Any]:
+        chunks = (
+            group[start : start + _CHUNK]
+            for group in (self._survey.by_type.values() if ids else ())
+            for start in range(0, len(group), _CHUNK)
+        )
+        suspects = (one for chunk in chunks if not ids.isdisjoint(map(id, parts_of(chunk))) for one in chunk)
+        return [one for one in suspects if not ids.isdisjoint(map(id, parts_of([one])))]
+
+    def _mask_entries(self, holder: Any, names: set[str | bytes]) -> None:
+        """Mask what follows a secret name in a dict, a name and value record, a pair or a command line."""
+
+        def is_name(value: object) -> bool:
+            return type(value) in TEXT and value in names
+
+        if issubclass(type(holder), dict):
+            labels = (dict.get(holder, label) for label in ("name", "key", "Name", "Key"))
+            fields = ("value", "Value") if any(map(is_name, labels)) else ()
+            for key, value in list(dict.items(holder)):
+                if is_name(key) or (type(key) is str and key in fields):
+                    self._put(holder, key, value, self._hidden(value))
+        elif type(holder) in (list, tuple):
+            for index, (name, value) in enumerate(pairwise(holder), 1):
+                # HTTP libraries keep a header as two or three byte strings, of which the last is the value.
+                is_pair = index == len(holder) - 1 <= (2 if type(name) is bytes else 1)
+                is_flag = is_name(name) and _as_text(name).startswith("--")
+                if is_name(name) and (is_pair or is_flag) and type(value) in TEXT and not is_name(value):
+                    self._put(holder, index, value, self._hidden(value, surely=False))
+
+    def _mask_fields(self, kind: type, group: list[Any]) -> None:
+        """Mask the fields that the class names: slots, those of a named tuple, and a wrapper's content."""
+        names = [name for name in slots_of(kind) if is_secret_name(name)]  # type: ignore[arg-type]
+        if kind.__name__.startswith("Secret") or kind.__name__ in ("Cookie", "Morsel", "Password"):
+            names += ["value", "_value", "_coded_value"]
+        for holder in group if names else ():
+            for name, value in fields_of(holder).items():
+                if name in names:
+                    self._put_field(holder, name, value, self._hidden(value))
+        columns = next((vars(base)["_fields"] for base in kind.__mro__ if "_fields" in vars(base)), ())
+        for index, name in enumerate(columns if issubclass(kind, tuple) else ()):
+            for holder in group if is_secret_name(name) else ():
+                value = tuple.__getitem__(holder, index)
+                self._put(holder, index, value, self._hidden(value))
+
+    def _hidden(self, value: Any, *, surely: bool = True) -> object:
+        """Return what stands in for a value under a secret name. A holder stays, and is masked inside."""
+        kind = type(value)
+        if issubclass(kind, (bool, enum.Enum, type, ModuleType, MaskedSecret)) or value is None:
+            return value
+        if issubclass(kind, _SCALARS):
+            if kind in (*TEXT, int, float) and (not value or value != value):
+                return value
+            # A short secret, or a user name among credentials, may well equal some innocent text.
+            if kind in TEXT and (len(value) >= 6 if surely else is_distinctive(_as_text(value))):
+                self._known.add(_as_text(value))
+            return self._mask(value, HIDDEN)
+        if id(value) not in self._entered:
+            self._entered.add(id(value))
+            if issubclass(kind, (dict, *_SEQUENCES)):
+                self._replace_in(value, lambda part: self._hidden(part, surely=False))
+            elif kind is MappingProxyType:
+                self._hidden(gc.get_referents(value)[0])
+            elif kind is frozenset:
+                return self._mask(value, HIDDEN)
+            else:  # Only the object's own text: its other fields may lead back to the whole graph.
+                for name, part in fields_of(value).items():
+                    if type(part) in TEXT:
+                        self._put_field(value, name, part, self._hidden(part, surely=False))
+        return value
+
+    def _mask(self, secret: object, shown: str) -> MaskedSecret:
+        key = secret if type(secret) in (str, bytes, int, float) else (id(secret),)
+        if key not in self._masks:
+            self._masks[key] = new_mask(secret, shown)
+        return self._masks[key]
+
+    def _replace_everywhere(self, shown: dict[str | bytes, str]) -> None:
+        targets = self._ids_of(shown)
+
+        def masked(part: Any) -> object:
+            if id(part) not in targets:
+                return part
+            return self._mask(part, shown[part] if type(part) in TEXT else HIDDEN)
+
+        def masked_key(key: Any) -> object:
+            return masked(key) if type(key) in TEXT and not _as_text(key).isalpha() else key
+
+        # A holder that cannot be written to, such as a frozenset or a regex match, is masked as a whole.
+        while holders := self._holders_of(targets):
+            for holder in holders:
+                self._replace_in(holder, masked)
+                if issubclass(type(holder), dict):
+                    _replace_keys(holder, masked_key)
+            sealed = (one for one in holders if not issubclass(type(one), (dict, *_SEQUENCES)))
+            targets = {id(one) for one in sealed if not targets.isdisjoint(map(id, parts_of([one])))}
+            targets -= {key[0] for key in self._masks if type(key) is tuple}
+
+    def _replace_in(self, holder: Any, replace: Callable[[Any], object]) -> None:
+        for place, value in list(_entries(holder)):
+            self._put(holder, place, value, replace(value))
+        for name, value in fields_of(holder).items():
+            self._put_field(holder, name, value, replace(value))
+
+    def _put_field(self, holder: object, name: str, old: object, new: object) -> None:
+        if slot := slots_of(type(holder)).get(name):  # type: ignore[arg-type]
+            ledger.in_subject |= new is not old and id(holder) in ledger.live
+            slot.__set__(holder, new)
+        else:
+            self._put(instance_dict(holder), name, old, new)
+
+    def _put(self, holder: Any, place: Any, old: object, new: object) -> None:
+        if new is old:
+            return
+        ledger.in_subject |= id(holder) in ledger.live
+        base: Any = next(base for base in (dict, CellType, *_SEQUENCES) if issubclass(type(holder), base))
+        if base is tuple:
+            _set_tuple_item(holder, place, new)
+        elif base is set:
+            set.remove(holder, old)
+            set.add(holder, new)
+        elif base is CellType:
+            holder.cell_contents = new
+        else:
+            base.__setitem__(holder, place, new)
+
+
+def _entries(holder: Any) -> Iterator[tuple[Any, Any]]:
+    if issubclass(type(holder), dict):
+        yield from dict.items(holder)
+    elif type(holder) is CellType:
+        yield from enumerate(gc.get_referents(holder))
+    for base in _SEQUENCES:
+        if issubclass(type(holder), base):
+            yield from enumerate(base.__iter__(holder))
+
+
+def _replace_keys(holder: Any, replace: Callable[[Any], object]) -> None:
+    base: Any = OrderedDict if issubclass(type(holder), OrderedDict) else dict
+    if any(replace(key) is not key for key in dict.keys(holder)):
+        entries = list(base.items(holder))
+        base.clear(holder)
+        for key, value in entries:
+            base.__setitem__(holder, replace(key), value)
+
+
+def _set_tuple_item(holder: tuple[object, ...], index: int, mask: object) -> None:
+    """Write into a tuple. A rebuilt one would not be the live tuple, and would come back with its mask."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(mask))
+    ctypes.c_void_p.from_address(id(holder) + tuple.__basicsize__ + index * _POINTER_SIZE).value = id(mask)

@@ -1,0 +1,244 @@
+"""A walk that lists every text in a graph and every holder that a mask could be put in.
+
+It differs from `identity.reachable` in keeping names and text, and in opening classes, functions, frames
+and tables. Those are opened as plain dicts and lists, which `write_back` copies to their owners.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import gc
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping
+from itertools import chain, compress
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from semobj.objects.secrets import is_secret_name, secret_spans
+from semobj.objects.state import instance_dict
+from semobj.sandbox.masks import MaskedSecret
+from semobj.source.ownership import is_user_file, is_user_module
+
+TEXT = frozenset({str, bytes})
+SAMPLE = 200
+_LEAVES = frozenset({*TEXT, type(None), bool, int, float, complex, BuiltinFunctionType, CodeType})
+_SIZED = (dict, list, tuple, set, frozenset)
+_RUNNING = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
+_SMALL_TABLE = 20_000
+# Globals can hold anything, such as a whole IPython shell, so they are searched only this far.
+_NEARBY_LEVELS, _NEARBY_WIDTH = 6, 2_000
+
+
+def parts_of(holders: list[Any]) -> list[Any]:
+    """Return all that holders of one type hold, with keys, which the collector leaves out if they are text."""
+    parts = gc.get_referents(*holders)
+    if issubclass(type(holders[0]), dict):
+        parts += chain.from_iterable(map(dict.keys, holders))
+    return parts
+
+
+def _is_library(kind: type, module: str, name: str) -> bool:
+    return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
+
+
+def _has_mask(values: Iterable[object]) -> bool:
+    return MaskedSecret in map(type, values)
+
+
+class Survey:
+    """The objects found so far, by `id` and by type, and the text that they hold."""
+
+    def __init__(self, skip: Container[int] = ()) -> None:
+        self.found: dict[int, object] = {}
+        self.by_type: defaultdict[type, list[Any]] = defaultdict(list)
+        self.texts: list[Any] = []
+        self.nearby: list[object] = []
+        self._skip = skip
+        self._writers: list[Callable[[], object]] = []
+
+    def walk(self, candidates: list[Any]) -> None:
+        """Add all that the candidates reach. The definitions met on the way are noted in `nearby`."""
+        while candidates:
+            candidates = self._level(candidates, bounded=False)
+
+    def walk_nearby(self) -> None:
+        """Add the near parts of what `nearby` holds: class attributes, globals and the frames of callers."""
+        candidates: list[Any] = []
+        for _ in range(_NEARBY_LEVELS):
+            candidates, self.nearby = self._level(self.nearby + candidates, bounded=True), []
+
+    def write_back(self) -> None:
+        """Copy the masks that were put in opened parts to their owners."""
+        for write in self._writers:
+            write()
+
+    def _level(self, candidates: list[Any], *, bounded: bool) -> list[Any]:
+        # Work is done a level and a type at a time, so that nearly all of it runs in C.
+        kinds = list(map(type, candidates))
+        self.texts += compress(candidates, map(TEXT.__contains__, kinds))
+        others = list(compress(candidates, map((set(kinds) - _LEAVES).__contains__, kinds)))
+        groups: defaultdict[type, list[Any]] = defaultdict(list)
+        found, skip = self.found, self._skip
+        for key, one in zip(map(id, others), others, strict=True):
+            if key not in found and key not in skip:
+                found[key] = one
+                groups[type(one)].append(one)
+        following: list[Any] = []
+        for kind, group in groups.items():
+            if bounded and kind in _SIZED:
+                group = [one for one in group[:_NEARBY_WIDTH] if len(one) <= _NEARBY_WIDTH]
+            if opener := self._opener(kind, bounded=bounded):
+                following += chain.from_iterable(map(opener, group))
+            elif group:
+                self.by_type[kind] += group
+                if instance_dict(group[0]) is not None:
+                    following += map(instance_dict, group)
+                following += parts_of(group)
+        return following
+
+    def _opener(self, kind: type, *, bounded: bool) -> Callable[[Any], Iterable[object]] | None:
+        if issubclass(kind, type):
+            return self._open_class
+        if issubclass(kind, ModuleType):
+            return functools.partial(self._open_module, always=not bounded)
+        if kind is FunctionType:
+            return self._open_function
+        if kind is FrameType:
+            return self._open_frame
+        if kind is MethodType and bounded:
+            return lambda method: [method.__func__]
+        if kind.__module__ == "builtins" and kind.__name__ in _RUNNING:
+            return lambda running: [getattr(running, _RUNNING[kind.__name__])]
+        for module, name, opener in (
+            ("numpy", "ndarray", self._open_array),
+            ("pandas", "DataFrame", self._open_pandas),
+            ("pandas", "Series", self._open_pandas),
+            ("polars", "DataFrame", self._open_polars),
+        ):
+            if _is_library(kind, module, name):
+                return opener
+        return None
+
+    def _view(self, names: Mapping[str, object], write: Callable[[str, object], object]) -> dict[str, object]:
+        view = {name: value for name, value in names.items() if not str(name).startswith("__")}
+
+        def write_masks() -> None:
+            for name, value in view.items():
+                if type(value) is MaskedSecret:
+                    write(name, value)
+
+        self._writers.append(write_masks)
+        return view
+
+    def _open_class(self, cls: type) -> Iterable[object]:
+        if is_user_module(module := vars(cls).get("__module__")):
+            view = self._view(vars(cls), functools.partial(type.__setattr__, cls))
+            self.nearby += [view, *cls.__bases__, sys.modules.get(str(module))]
+        return ()
+
+    def _open_module(self, module: ModuleType, *, always: bool) -> Iterable[object]:
+        names = instance_dict(module) or {}
+        if always or is_user_module(names.get("__name__")):
+            self._open_globals(names)
+        return ()
+
+    def _open_globals(self, names: dict[str, Any]) -> None:
+        if id(names) not in self.found:
+            self.found[id(names)] = names
+            self.nearby.append(self._view(names, names.__setitem__))
+
+    def _open_function(self, function: FunctionType) -> Iterable[object]:
+        if not is_user_module(function.__module__):
+            return ()
+        code = function.__code__
+        self._open_globals(function.__globals__)
+        self.nearby.append(function.__kwdefaults__)
+        if defaults := function.__defaults__:
+            names = code.co_varnames[: code.co_argcount][-len(defaults) :]
+            view = self._view(
+                dict(zip(names, defaults, strict=False)),
+                lambda *_: setattr(function, "__defaults__", tuple(map(view.get, names, defaults))),
+            )
+            self.nearby.append(view)
+        if function.__closure__:
+            cells = dict(zip(code.co_freevars, function.__closure__, strict=True))
+            filled = {name: value for name, cell in cells.items() for value in gc.get_referents(cell)}
+            self.nearby.append(self._view(filled, lambda name, v: setattr(cells[name], "cell_contents", v)))
+        return ()
+
+    def _open_frame(self, frame: FrameType) -> Iterable[object]:
+        def write(name: str, mask: object) -> None:
+            frame.f_locals[name] = mask
+            if sys.version_info < (3, 13):  # where `f_locals` is only a snapshot
+                ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
+
+        caller = frame.f_back
+        while caller and not is_user_file(caller.f_code.co_filename):
+            caller = caller.f_back
+        self.nearby.append(caller)
+        if is_user_module(frame.f_globals.get("__name__")) or frame.f_locals is frame.f_globals:
+            self._open_globals(frame.f_globals)
+        return () if frame.f_locals is frame.f_globals else [self._view(frame.f_locals, write)]
+
+    def _open_array(self, array: Any) -> Iterable[object]:
+        plain = sys.modules["numpy"].asarray(array)
+        if plain.dtype.kind != "O":
+            return ()
+        cells = list(plain.flat)
+
+        def write_masks() -> None:
+            for index, cell in enumerate(cells):
+                if type(cell) is MaskedSecret:
+                    plain.flags.writeable = True
+                    plain.flat[index] = cell
+
+        self._writers.append(write_masks)
+        return [cells]
+
+    def _open_column(self, name: object, column: Any, cells: int, write: Callable[[Any], object]) -> object:
+        if not (isinstance(name, str) and is_secret_name(name)) and cells > _SMALL_TABLE:
+            sample = column.head(SAMPLE).to_list()
+            joined = "\0".join(text for text in sample if type(text) is str)
+            if not _has_mask(sample) and not any(secret_spans(joined)):
+                return None
+        values = column.to_list()
+        self._writers.append(lambda: _has_mask(values) and write(values))
+        return {name: values} if isinstance(name, str) else values
+
+    def _open_pandas(self, table: Any) -> Iterable[object]:
+        pandas = sys.modules["pandas"]
+
+        def write(index: int, values: list[object]) -> None:
+            objects = sys.modules["numpy"].fromiter(values, object)
+            column = pandas.Series(objects, index=table.index, dtype=object)
+            if table.ndim == 1:
+                table._mgr = column._mgr  # no public call changes the type of a Series in place
+            else:
+                table.isetitem(index, column)
+
+        layout = [(table.name, table.dtype)] if table.ndim == 1 else table.dtypes.items()
+        return [table.attrs] + [
+            self._open_column(
+                name,
+                table if table.ndim == 1 else table.iloc[:, index],
+                table.size,
+                functools.partial(write, index),
+            )
+            for index, (name, dtype) in enumerate(layout)
+            if dtype.kind in "OUS" or is_secret_name(str(name))
+        ]
+
+    def _open_polars(self, table: Any) -> Iterable[object]:
+        polars = sys.modules["polars"]
+
+        def write(index: int, values: list[object]) -> None:
+            table.replace_column(index, polars.Series(table.columns[index], values, dtype=polars.Object))
+
+        cells = table.height * table.width
+        return [
+            self._open_column(name, table.to_series(index), cells, functools.partial(write, index))
+            for index, (name, dtype) in enumerate(table.schema.items())
+            if dtype in (polars.String, polars.Object) or is_secret_name(name)
+        ]
