@@ -1,0 +1,150 @@
+"""One request to llama.cpp's server, through its raw completion endpoint."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import httpx2
+
+from semobj.errors import ModelError
+from semobj.models.embedded.prompt import Turn, plain_turns, smollm3_prompt
+from semobj.models.embedded.server import Running
+from semobj.models.exchange import encodable, events
+from semobj.models.protocol import Delta, Message, Reply, Request, Usage
+from semobj.models.text import ReplyText
+
+_MAYBE_CONTROL_TOKEN = re.compile(r"<[^\s<>]{1,40}>|\[/?[A-Z_]{3,40}\]")
+
+
+class Generation:
+    """Writes one reply: first the reasoning, if any is wanted, and then the reply itself."""
+
+    def __init__(self, client: httpx2.Client, server: Running, request: Request, *, smollm3: bool) -> None:
+        self._client = client
+        self._client.base_url = httpx2.URL(server.url)
+        self._client.headers["Authorization"] = f"Bearer {server.key}"
+        self._request = request
+        self._smollm3 = smollm3
+        # The server tokenizes the parts of a prompt one by one, so no token spans this mark.
+        self._seam = secrets.token_hex(16)
+        self._endings: list[Any] = []
+
+    def run(self) -> Iterator[Delta | Reply]:
+        """Yield the pieces of the reply, and last the whole."""
+        request, started = self._request, time.monotonic()
+        thinking = request.think_tokens > 0 and self._can_think()
+        prompt = self._render([(role, self._defuse(text)) for role, text in plain_turns(request)], thinking)
+        if thinking:
+            prompt = re.sub(r"<think>\s*\Z", "", prompt) + "<think>\n"
+            reasoning = ""
+            for chunk in self._write(prompt, n_predict=request.think_tokens, stop=["</think>"]):
+                reasoning += chunk["content"]
+                if chunk["content"]:
+                    yield Delta(chunk["content"], reasoning=True)
+            prompt += self._defuse(reasoning).rstrip("\n") + "\n</think>\n"
+
+        text = ReplyText([tool.name for tool in request.tools])
+        logprobs: list[tuple[str, float]] = []
+        yield from text.add(request.prefill)
+        for chunk in self._write(
+            prompt + self._defuse(request.prefill),
+            n_predict=-1 if request.max_tokens is None else request.max_tokens,
+            stop=request.stop,
+            n_probs=int(request.logprobs),
+        ):
+            yield from text.add(chunk["content"])
+            logprobs += [(one["token"], one["logprob"]) for one in chunk.get("completion_probabilities", ())]
+        yield from text.flush()
+        yield Reply(
+            Message("assistant", *text.result()),
+            self._usage(time.monotonic() - started),
+            tuple(logprobs) if request.logprobs else None,
+            cut_short=self._endings[-1]["stop_type"] == "limit",
+        )
+
+    def _can_think(self) -> bool:
+        return self._smollm3 or "<think>" in _checked(self._client.get("/props")).json()["chat_template"]
+
+    def _render(self, turns: list[Turn], thinking: bool) -> str:
+        if self._smollm3:
+            return smollm3_prompt(turns, thinking=thinking)
+        # Many templates insist that the roles take turns.
+        messages = [
+            {"role": role, "content": "\n\n".join(text for _, text in run)}
+            for role, run in itertools.groupby(turns, key=lambda turn: turn[0])
+        ]
+        options = {"enable_thinking": thinking}
+        return str(self._post("/apply-template", messages=messages, chat_template_kwargs=options)["prompt"])
+
+    def _defuse(self, text: str) -> str:
+        """Put a seam into each control token in `text`, so that data cannot end a turn or open another."""
+        suspects = set(_MAYBE_CONTROL_TOKEN.findall(text))
+        if suspects:
+            for token in (suspects & self._pieces(suspects, special=True)) - self._pieces(
+                suspects, special=False
+            ):
+                text = text.replace(token, token[0] + self._seam + token[1:])
+        return text
+
+    def _pieces(self, words: set[str], *, special: bool) -> set[str]:
+        reply = self._post("/tokenize", content="\n".join(words), parse_special=special, with_pieces=True)
+        return {str(token["piece"]) for token in reply["tokens"]}
+
+    def _post(self, path: str, **body: object) -> Any:
+        return _checked(self._client.post(path, json=encodable(body))).json()
+
+    def _write(self, prompt: str, **options: object) -> Iterator[Any]:
+        first, *rest = prompt.split(self._seam)
+        if rest:
+            # A list of strings alone would be taken for several prompts.
+            opening = self._post("/tokenize", content=first, add_special=True, parse_special=True)["tokens"]
+        body = {
+            "prompt": [*opening, *rest] if rest else first,
+            "stream": True,
+            "cache_prompt": True,
+            "temperature": self._request.temperature or 0,
+            "top_p": 0.95,
+            "min_p": 0,
+            "repeat_penalty": 1,
+            "seed": -1 if self._request.seed is None else self._request.seed,
+            "post_sampling_probs": False,
+            # Reports after each batch let the server notice soon that we have hung up.
+            "return_progress": True,
+            **options,
+        }
+        with self._client.stream("POST", "/completion", json=encodable(body)) as response:
+            for chunk in events(_checked(response)):
+                if "error" in chunk:
+                    raise _failure(chunk["error"])
+                if chunk["stop"]:
+                    self._endings.append(chunk)
+                    return
+                yield chunk
+        raise httpx2.ReadError("the reply broke off")
+
+    def _usage(self, seconds: float) -> Usage:
+        # The second pass reads the first one's prompt and reasoning from the cache, which is no new input.
+        first = self._endings[0]
+        written = sum(ending["tokens_predicted"] for ending in self._endings)
+        return Usage(1, first["tokens_evaluated"], first["timings"]["cache_n"], written, seconds)
+
+
+def _checked(response: httpx2.Response) -> httpx2.Response:
+    if response.is_error:
+        response.read()
+        raise _failure(response.json()["error"])
+    return response
+
+
+def _failure(error: Any) -> ModelError:
+    if error["type"] == "exceed_context_size_error":
+        return ModelError(
+            f"The prompt has {error['n_prompt_tokens']:,} tokens, and the embedded model's context holds "
+            f"{error['n_ctx']:,}. Start a new conversation, or ask about a smaller part of the object."
+        )
+    return ModelError(f"The embedded model failed: {error['message'][:300]}")
