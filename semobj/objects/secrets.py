@@ -147,7 +147,8 @@ def _named_values(text: str) -> Iterator[Span]:
 
 def environment_secrets() -> list[str]:
     """Return the values of the environment variables that have a secret name."""
-    return [os.environ[name] for name in os.environ if is_secret_name(name)]
+    values = (os.environ[name] for name in os.environ if is_secret_name(name))
+    return [value for value in values if type(value) is str]  # in an isolated child they are masks
 
 
 def occurrences(text: str, known: Iterable[str]) -> Iterator[Span]:
