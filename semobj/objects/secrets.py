@@ -29,7 +29,7 @@ _SECRET_NAME = re.compile(
     re.VERBOSE,
 )
 _ORDINARY_NAME = re.compile(
-    r"^(?:is|has|use|uses|needs?|requires?|allow|show|hide|n|num|max|min|total) "
+    r"^(?:is|has|use|uses|needs?|requires?|allow|show|hide|n|num|max|min|total) | (?:by|with|without) "
     r"|(?:^| )(?:bos|cancel|cancellation|cls|cur|current|end|eof|eos|first|last|mask|next|pad|per|prev"
     r"|previous|sep|special|start|stop|unk) token$"
 )
@@ -55,8 +55,8 @@ def name_cues(text: str) -> Iterator[Span]:
 
 def is_distinctive(secret: str) -> bool:
     """Tell whether a secret is unlike ordinary words and numbers, so that it can be sought in any text."""
-    plain = secret.isalpha() or secret.isdigit()
-    return len(secret) >= (12 if plain else 7)
+    is_plain = re.fullmatch(r"[A-Za-z_ .@/-]*|[\d :./-]*", secret)
+    return len(secret) >= (12 if is_plain else 7)
 
 
 def _key(prefix: str, rest: str) -> str:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import ctypes
 import decimal
 import enum
+import functools
 import gc
 import os
+import re
 import sqlite3
 import sys
 import uuid
@@ -17,6 +19,7 @@ from itertools import accumulate, compress, pairwise
 from types import CellType, MappingProxyType, ModuleType
 from typing import Any
 
+from semobj.config import Settings
 from semobj.objects.secrets import (
     HIDDEN,
     Span,
@@ -29,13 +32,16 @@ from semobj.objects.secrets import (
 )
 from semobj.objects.state import fields_of, instance_dict, slots_of
 from semobj.sandbox.masked_stores import guard_stores
-from semobj.sandbox.masks import MaskedSecret, ledger, new_mask
+from semobj.sandbox.masks import MaskedSecret, callers, ledger, new_mask
 from semobj.sandbox.survey import TEXT, Survey, parts_of
 
 _SCALARS = (str, bytes, bytearray, int, float, decimal.Decimal, uuid.UUID)
 _SEQUENCES = (list, tuple, deque, set)
+_CACHE = type(functools.cache(id))
 _CHUNK = 256
+_LONGEST_SEARCHED = 1 << 20
 _SEARCH_BUDGET = 200_000_000  # characters compared in seeking known secrets inside longer texts
+_FIELD = re.compile("[A-Za-z_]{,30}")
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 
 
@@ -46,7 +52,8 @@ def mask_secrets(variables: dict[str, Any]) -> None:
     survey = Survey()
     survey.walk([variables])
     ledger.live = dict(survey.found)
-    survey.nearby += [os.environ, sys.modules.get("__main__"), *_own_secrets()]
+    survey.walk(_own_secrets())
+    survey.nearby += [module for name, module in list(sys.modules.items()) if "." not in name]
     survey.walk_nearby()
     _Masker(survey).mask_all()
     survey.write_back()
@@ -70,7 +77,12 @@ def holds_mask(value: object) -> bool:
 
 
 def _own_secrets() -> list[object]:
-    return [vars(sys.modules["semobj.config"])["_configured"]]
+    """Return the environment, and the settings and model clients that semobj itself keeps."""
+    homes = [sys.modules[name] for name in ("semobj.config", "semobj.models.choice") if name in sys.modules]
+    kept = [value for home in homes for name, value in vars(home).items() if not name.startswith("__")]
+    frames = (frame for frame in callers() if str(frame.f_globals.get("__name__")).startswith("semobj."))
+    settings = (value for frame in frames for value in frame.f_locals.values() if type(value) is Settings)
+    return [os.environ, *settings, *(value for value in kept if type(value) in (dict, _CACHE))]
 
 
 def _as_text(text: str | bytes) -> str:
@@ -82,8 +94,9 @@ class _Haystack:
 
     def __init__(self, texts: Iterable[str | bytes]) -> None:
         self._texts = list(texts)
-        self.joined = "\0".join(map(_as_text, self._texts))
-        self._starts = [0, *accumulate(map((1).__add__, map(len, self._texts)))]
+        heads = [text[:_LONGEST_SEARCHED] for text in self._texts]
+        self.joined = "\0".join([head if isinstance(head, str) else _as_text(head) for head in heads])
+        self._starts = [0, *accumulate(map((1).__add__, map(len, heads)))]
 
     def locate(self, spans: Iterable[Span]) -> dict[str | bytes, list[Span]]:
         """Return the texts in which the spans of the joined text lie, each with its own spans."""
@@ -118,7 +131,7 @@ class _Masker:
             text: hide(_as_text(text), places)
             for text, places in haystack.locate([*spans, *occurrences(haystack.joined, sought)]).items()
         }
-        shown |= {text: HIDDEN for text in self._known - names}
+        shown |= dict.fromkeys(self._known, HIDDEN)
         self._replace_everywhere(shown)
 
     def _ids_of(self, texts: Container[object]) -> set[int]:
@@ -145,7 +158,7 @@ class _Masker:
             fields = ("value", "Value") if any(map(is_name, labels)) else ()
             for key, value in list(dict.items(holder)):
                 if is_name(key) or (type(key) is str and key in fields):
-                    self._put(holder, key, value, self._hidden(value))
+                    self._put(holder, key, value, self._hidden(value, surely=id(holder) in ledger.live))
         elif type(holder) in (list, tuple):
             for index, (name, value) in enumerate(pairwise(holder), 1):
                 # HTTP libraries keep a header as two or three byte strings, of which the last is the value.
@@ -156,7 +169,7 @@ class _Masker:
 
     def _mask_fields(self, kind: type, group: list[Any]) -> None:
         """Mask the fields that the class names: slots, those of a named tuple, and a wrapper's content."""
-        names = [name for name in slots_of(kind) if is_secret_name(name)]  # type: ignore[arg-type]
+        names = [name for name in slots_of(kind) if is_secret_name(name)]
         if kind.__name__.startswith("Secret") or kind.__name__ in ("Cookie", "Morsel", "Password"):
             names += ["value", "_value", "_coded_value"]
         for holder in group if names else ():
@@ -172,7 +185,7 @@ class _Masker:
     def _hidden(self, value: Any, *, surely: bool = True) -> object:
         """Return what stands in for a value under a secret name. A holder stays, and is masked inside."""
         kind = type(value)
-        if issubclass(kind, (bool, enum.Enum, type, ModuleType, MaskedSecret)) or value is None:
+        if issubclass(kind, (bool, enum.Enum, type, ModuleType, MaskedSecret)) or hasattr(kind, "__get__"):
             return value
         if issubclass(kind, _SCALARS):
             if kind in (*TEXT, int, float) and (not value or value != value):
@@ -210,7 +223,7 @@ class _Masker:
             return self._mask(part, shown[part] if type(part) in TEXT else HIDDEN)
 
         def masked_key(key: Any) -> object:
-            return masked(key) if type(key) in TEXT and not _as_text(key).isalpha() else key
+            return masked(key) if type(key) in TEXT and not _FIELD.fullmatch(_as_text(key)) else key
 
         # A holder that cannot be written to, such as a frozenset or a regex match, is masked as a whole.
         while holders := self._holders_of(targets):

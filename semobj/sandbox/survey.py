@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import gc
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
@@ -28,11 +29,11 @@ _SIZED = (dict, list, tuple, set, frozenset)
 _RUNNING = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
 _SMALL_TABLE = 20_000
 # Globals can hold anything, such as a whole IPython shell, so they are searched only this far.
-_NEARBY_LEVELS, _NEARBY_WIDTH = 6, 2_000
+_NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 7, 1_000, 10_000
 
 
 def parts_of(holders: list[Any]) -> list[Any]:
-    """Return all that holders of one type hold, with keys, which the collector leaves out if they are text."""
+    """Return all that holders of one type hold. The collector alone would leave out text keys."""
     parts = gc.get_referents(*holders)
     if issubclass(type(holders[0]), dict):
         parts += chain.from_iterable(map(dict.keys, holders))
@@ -40,7 +41,11 @@ def parts_of(holders: list[Any]) -> list[Any]:
 
 
 def _is_library(kind: type, module: str, name: str) -> bool:
-    return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
+    return issubclass(kind, getattr(sys.modules.get(module), name, ()))
+
+
+def _size(holder: Any) -> int:
+    return len(holder) if type(holder) in _SIZED else int(math.prod(holder.shape))
 
 
 def _has_mask(values: Iterable[object]) -> bool:
@@ -67,7 +72,8 @@ class Survey:
         """Add the near parts of what `nearby` holds: class attributes, globals and the frames of callers."""
         candidates: list[Any] = []
         for _ in range(_NEARBY_LEVELS):
-            candidates, self.nearby = self._level(self.nearby + candidates, bounded=True), []
+            candidates, self.nearby = self.nearby + candidates, []
+            candidates = self._level(candidates[:_NEARBY_WIDTH], bounded=True)
 
     def write_back(self) -> None:
         """Copy the masks that were put in opened parts to their owners."""
@@ -87,8 +93,8 @@ class Survey:
                 groups[type(one)].append(one)
         following: list[Any] = []
         for kind, group in groups.items():
-            if bounded and kind in _SIZED:
-                group = [one for one in group[:_NEARBY_WIDTH] if len(one) <= _NEARBY_WIDTH]
+            if bounded and (kind in _SIZED or self._table_opener(kind)):
+                group = [one for one in group if _size(one) <= _NEARBY_LENGTH]
             if opener := self._opener(kind, bounded=bounded):
                 following += chain.from_iterable(map(opener, group))
             elif group:
@@ -111,6 +117,9 @@ class Survey:
             return lambda method: [method.__func__]
         if kind.__module__ == "builtins" and kind.__name__ in _RUNNING:
             return lambda running: [getattr(running, _RUNNING[kind.__name__])]
+        return self._table_opener(kind)
+
+    def _table_opener(self, kind: type) -> Callable[[Any], Iterable[object]] | None:
         for module, name, opener in (
             ("numpy", "ndarray", self._open_array),
             ("pandas", "DataFrame", self._open_pandas),

@@ -1,10 +1,8 @@
-import base64
 import collections
 import dataclasses
 import http.cookies
 import os
 import random
-import re
 import sqlite3
 import types
 import uuid
@@ -62,7 +60,7 @@ class Model(pydantic.BaseModel):
     word: pydantic.SecretStr
 
 
-@pytest.fixture(params=["fork"])
+@pytest.fixture(params=["fork", "copy"])
 def settings(request):
     return Settings(isolation=request.param, timeout=60)
 
@@ -151,3 +149,225 @@ def test_a_secret_is_masked_wherever_it_stands(place, fork):
     subject = build(planted())
     assert masked_places([path], subject, fork) == [path]
     assert type(eval(path, {"obj": subject})).__name__ != "MaskedSecret"
+
+
+def test_ordinary_fields_are_left_alone(fork):
+    subject = Service(
+        key="k-123456",
+        sort_key="a1",
+        token_count=3,
+        tokens=["a", "b"],
+        password=None,
+        api_key="",
+        secret=True,
+        columns=("id", "password", "email"),
+        users_by_token={"t": Service(name="ann")},
+        credentials={"user": "annabel", "field": "sort_key"},
+        name="annabel",
+    )
+    paths = [f"obj.{name}" for name in vars(subject)]
+    assert masked_places([*paths, "obj.columns[2]", "obj.users_by_token['t'].name"], subject, fork) == []
+
+
+def test_the_definitions_of_the_users_code_are_masked(fork):
+    paths = ["obj.client_secret", "obj.header()", "obj.connect()"]
+    assert masked_places(paths, Service(), fork) == paths
+
+
+def test_a_suspended_generator_goes_on_with_a_mask(fork):
+    def produce(token):
+        yield
+        yield token
+
+    subject = produce(planted())
+    next(subject)
+    assert masked_places(["next(obj)"], subject, fork) == ["next(obj)"]
+
+
+def test_the_environment_and_the_configured_key_are_masked(settings, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", planted())
+    monkeypatch.setenv("SHOP_DB", f"mysql://ann:{planted()[::-1]}@db")
+    monkeypatch.setenv("SHOP_NAME", "corner")
+    for path in ["os.environ['SHOP_TOKEN']", "os.getenv('SHOP_DB')", "dict(os.environ)", "obj[0][:3]"]:
+        with pytest.raises(SecretUsed):
+            run(f"import os\n{path}", [planted()], settings)
+    assert run("import os\nos.environ['SHOP_NAME']", None, settings).value == "corner"
+
+
+def test_semobjs_own_key_is_masked():
+    semobj.config.configure(api_key=planted(), isolation="fork", timeout=60)
+
+    def job(_):
+        return repr(semobj.config._configured) + repr(vars(settings))
+
+    settings = semobj.config.current()
+    seen = run_isolated(job, {}, settings)
+    assert seen.count(HIDDEN) == 2
+    assert planted() not in seen
+
+
+DEPENDENT = [
+    "obj.password",
+    "obj.password[:3]",
+    "len(obj.password)",
+    "obj.password == 'x'",
+    "'x' == obj.password",
+    "obj.password in {'x', 'y'}",
+    "obj.password in 'xyz'",
+    "sorted([obj.password, 'm']) and 1",
+    "import base64\nbase64.b64encode(obj.password.encode())",
+    "f'{obj.password}'",
+    "len('%s' % obj.password)",
+    "repr(obj)[-20:]",
+    "'-'.join([obj.password])",
+    "import re\nbool(re.search(r'\\d', obj.password))",
+    "import json\njson.dumps(vars(obj))",
+    "import dataclasses\ndataclasses.asdict(obj)",
+    "import dataclasses\ndataclasses.replace(obj, name='bob')",
+    "import pickle\nlen(pickle.dumps(obj))",
+    "max(len(v) for v in vars(obj).values() if isinstance(v, str))",
+    "try:\n    answer = obj.password[0]\nexcept Exception:\n    answer = 0",
+    "import re\ntry:\n    answer = bool(re.match('Z', obj.password))\nexcept TypeError:\n    answer = False",
+    "raise ValueError(obj.password[::-1])",
+    "[c for c in obj.password]",
+]
+
+
+@pytest.mark.parametrize("code", DEPENDENT)
+def test_a_result_that_depends_on_a_secret_is_declined(code, fork):
+    with pytest.raises(SecretUsed):
+        run(code, Account("ann", planted()), fork)
+
+
+def test_holders_come_back_live_with_their_real_secrets(settings):
+    ann, bob = Account("ann", planted()), Account("bob", "other-" + planted())
+    subject = Service(ranks={ann: 1, bob: 2}, login=Login("ann", planted()), headers=[("Cookie", planted())])
+    code = """
+first, second = obj.ranks
+[obj.ranks[second], first == second, bool(first.password), first.password == obj.login.password,
+ second, obj.login, obj.headers[0]]
+"""
+    *facts, account, login, header = run(code, subject, settings).value
+    assert facts == [2, False, True, True]
+    assert account is bob and login is subject.login and header is subject.headers[0]
+    assert login.password == header[1] == ann.password == planted()
+    with pytest.raises(SecretUsed):
+        run("obj.login.password[0]", subject, settings)
+
+
+def test_printing_and_raising_show_a_mask(settings):
+    subject = Service(account=Account("ann", planted()), url=f"https://ann:{planted()}@shop.test/a")
+    printed = run("print(obj.account, obj.url)", subject, settings).printed
+    assert f"password={HIDDEN}" in printed and f"https://ann:{HIDDEN}@shop.test/a" in printed
+    with pytest.raises(EvaluationError, match=HIDDEN):
+        run("raise ValueError(obj.account.password)", subject, settings)
+
+
+def test_an_unrelated_error_is_reported_as_itself(fork):
+    with pytest.raises(EvaluationError, match="TypeError") as raised:
+        run("obj.name + 1", Account("ann", planted()), fork)
+    assert not isinstance(raised.value, SecretUsed)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_table_answers_from_its_other_columns(library):
+    settings = Settings(timeout=60)
+    table = __import__(library).DataFrame({"age": [30, 40], "password": [planted(), None]})
+    assert run("int(obj['age'].sum())", table, settings).value == 70
+    for code in ["obj.head(1)", "obj['password'][0]", "int(obj['password'].str.contains('Z').sum())"]:
+        with pytest.raises(EvaluationError):
+            run(code, table, settings)
+    assert table["password"][0] == planted()
+
+
+def test_sql_may_not_read_a_secret_column(settings):
+    connection = database()
+    query = "obj.execute({!r}).fetchall()".format
+    assert run(query("select name, count(*) from users"), connection, settings).value == [("ann", 1)]
+    connection.execute("select * from users").fetchall()  # now a cached statement
+    for sql in [
+        "select * from users",
+        "select count(*) from users where password like 'Z%'",
+        "select hex(value) from options",
+        "select substr(url, 10) from hosts",
+    ]:
+        with pytest.raises(SecretUsed):
+            run(query(sql), connection, settings)
+
+
+def test_a_sketch_of_a_database_sees_blanks(fork):
+    def job(names):
+        return names["obj"].execute("select * from users").fetchall()
+
+    assert run_isolated(job, {"obj": database()}, fork) == [("ann", None)]
+
+
+def test_files_with_secrets_are_refused(fork, tmp_path):
+    secret = {".env": "A=b", "app.yaml": "db:\n  password: fish", "users.csv": "name,password\nann,fish"}
+    for name, text in {**secret, "notes.txt": "the password policy: long"}.items():
+        (tmp_path / name).write_text(text)
+    database(tmp_path / "shop.db").close()
+    assert run("(obj / 'notes.txt').read_text()", tmp_path, fork).value == "the password policy: long"
+    connect = (
+        "import sqlite3\nsqlite3.connect(obj / 'shop.db').execute('select password from users').fetchall()"
+    )
+    for code in [connect, *(f"open(obj / {name!r}).read()[:2]" for name in secret)]:
+        with pytest.raises(SecretUsed):
+            run(code, tmp_path, fork)
+
+
+def test_holds_mask_tells_new_values_from_live_ones(fork):
+    def job(names):
+        account = names["obj"]
+        before = [account, [account], "text", {"a": (account.password,)}, f"was {account.password}"]
+        verdicts = list(map(holds_mask, before))
+        return [*verdicts, holds_mask(run_program("str(obj.password)[1:4]", names).value)]
+
+    assert run_isolated(job, {"obj": Account("ann", planted())}, fork) == [False] * 3 + [True] * 3
+
+
+def test_masking_runs_none_of_the_users_code(fork):
+    calls = []
+
+    def spy(self, *_):
+        calls.append(type(self).__name__)
+        return 1
+
+    hooks = ["getattribute", "setattr", "setitem", "getitem", "iter", "len", "bool", "eq", "hash", "repr"]
+    hooks = {f"__{name}__": spy for name in hooks}
+    plain, mapping, sequence = (type("Spy", (base,), hooks) for base in (object, dict, list))
+    holder = plain()
+    object.__setattr__(holder, "password", planted())
+    subject = [holder, mapping(token=planted()), {"credentials": sequence([planted(), holder]), holder: 1}]
+    calls.clear()
+
+    def job(_):
+        return list(calls), repr(object.__getattribute__(holder, "password"))
+
+    assert run_isolated(job, {"obj": subject}, fork) == ([], HIDDEN)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_secret_survives_in_a_random_graph(seed, fork):
+    chance = random.Random(seed)
+    wrappers = [
+        lambda parts: parts,
+        tuple,
+        collections.deque,
+        lambda parts: dict(enumerate(parts)),
+        lambda parts: Slotted("", parts),
+        lambda parts: types.SimpleNamespace(parts=parts),
+        lambda parts: Login(parts, None),
+    ]
+
+    def graph(depth):
+        if depth:
+            return chance.choice(wrappers)([graph(depth - 1) for _ in range(chance.randint(1, 3))])
+        secret = f"Zq7{chance.getrandbits(40):x}"
+        leaves = [Account("ann", secret), Login("ann", secret), {"token": [secret]}, ("X-Api-Key", secret)]
+        return [chance.choice(leaves), chance.choice([secret, f"<{secret}>", secret.encode()])]
+
+    subject = graph(4)
+    seen = run_isolated(lambda names: repr(names["obj"]), {"obj": subject}, fork)
+    assert seen.count(HIDDEN) == repr(subject).count("Zq7") > 0
+    assert "Zq7" not in seen
