@@ -1,25 +1,20 @@
-"""One walk over an object graph, which runs none of the graph's code."""
+"""Walking an object graph without running any of its code."""
 
 from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Iterable, Iterator
-from types import (
-    AsyncGeneratorType,
-    BuiltinFunctionType,
-    CodeType,
-    CoroutineType,
-    FrameType,
-    FunctionType,
-    GeneratorType,
-    ModuleType,
-)
+from collections import deque
+from collections.abc import Iterable
+from itertools import chain, islice
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
-_DEFINITIONS = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType)
-_RUNNING = (FrameType, GeneratorType, CoroutineType, AsyncGeneratorType)
+DEFINITIONS = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType)
+_CONTAINERS = (dict, list, tuple, set, frozenset, deque)
+_GLANCE_OBJECTS = 400
+_GLANCE_WIDTH = 40
 
 
 def reachable(roots: Iterable[object]) -> dict[int, object]:
@@ -28,36 +23,65 @@ def reachable(roots: Iterable[object]) -> dict[int, object]:
     Numbers, text, bytes and `None` are left out. Classes, modules and functions are listed but not entered,
     and of a frame only the local variables are. An instance's `__dict__` may or may not be listed.
     """
+    special = _special_kinds()
     found: dict[int, object] = {}
-    for level in levels(roots):
+    candidates = list(roots)
+    # A level at a time, because one call of `get_referents` for many objects is much faster than many calls.
+    while level := {id(one): one for one in candidates if type(one) not in ATOMS and id(one) not in found}:
         found.update(level)
+        odd = {kind for kind in set(map(type, level.values())) if issubclass(kind, special)}
+        candidates = gc.get_referents(*[one for one in level.values() if type(one) not in odd])
+        candidates += [part for one in level.values() if type(one) in odd for part in _special_parts(one)]
     return found
 
 
-def levels(roots: Iterable[object]) -> Iterator[dict[int, object]]:
-    """Yield what `reachable` finds, nearest first, so that a caller can stop early."""
-    numpy = sys.modules.get("numpy")
-    special = (*_DEFINITIONS, *_RUNNING, *([numpy.ndarray] if numpy else []))
-    seen: set[int] = set()
-    candidates = list(roots)
-    # A level at a time, because one call of `get_referents` for many objects is much faster than many calls.
-    while level := {id(one): one for one in candidates if type(one) not in ATOMS and id(one) not in seen}:
-        yield level
-        seen.update(level)
-        odd = {kind for kind in set(map(type, level.values())) if issubclass(kind, special)}
-        candidates = gc.get_referents(*[one for one in level.values() if type(one) not in odd])
-        if odd:
-            candidates += [part for one in level.values() if type(one) in odd for part in _parts(one)]
+def glance(roots: Iterable[object]) -> tuple[dict[int, object], bool]:
+    """Return the nearest part of `reachable` in bounded time, and whether that is all of it."""
+    special = _special_kinds()
+    found: dict[int, object] = {}
+    whole = True
+    queue = list(roots)
+    for one in queue:
+        kind = type(one)
+        if kind in ATOMS or id(one) in found:
+            continue
+        if len(found) == _GLANCE_OBJECTS:
+            return found, False
+        found[id(one)] = one
+        if issubclass(kind, special):
+            parts = _special_parts(one)
+        elif (base := _long_container(one)) is None:
+            parts = gc.get_referents(one)
+        else:
+            parts = dict.values(one) if base is dict else base.__iter__(one)  # type: ignore[arg-type]
+        sample = list(islice(parts, _GLANCE_WIDTH + 1))
+        whole &= len(sample) <= _GLANCE_WIDTH
+        queue += sample
+    return found, whole
 
 
-def _parts(value: Any) -> Iterable[object]:
-    kind = type(value)
-    if issubclass(kind, _DEFINITIONS):
+def _long_container(value: object) -> Any:
+    if not issubclass(type(value), _CONTAINERS):
+        return None
+    base: Any = next(base for base in _CONTAINERS if issubclass(type(value), base))
+    return base if base.__len__(value) > _GLANCE_WIDTH else None
+
+
+def _special_kinds() -> tuple[type, ...]:
+    return (*DEFINITIONS, FrameType, *loaded_classes("numpy", "ndarray"))
+
+
+def _special_parts(value: Any) -> Iterable[object]:
+    if issubclass(type(value), DEFINITIONS):
         return ()
-    if kind is FrameType:
+    if type(value) is FrameType:
         return () if value.f_locals is value.f_globals else list(value.f_locals.values())
-    if issubclass(kind, _RUNNING):
-        return gc.get_referents(value)
     # The collector cannot see into an array.
     array = sys.modules["numpy"].asarray(value)
-    return [*gc.get_referents(value), value.base, *(array.flat if array.dtype == object else ())]
+    return chain(gc.get_referents(value), [value.base], array.flat if array.dtype == object else ())
+
+
+def loaded_classes(module: str, *names: str) -> tuple[Any, ...]:
+    """Return a module's classes for `issubclass`, or none if nobody has imported the module."""
+    found = (getattr(sys.modules.get(module), name, None) for name in names)
+    return tuple(filter(None, found))

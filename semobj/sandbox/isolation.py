@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
-import io
-import os
-import pickle
-import signal
+import contextlib
+import sys
 from collections.abc import Callable, Mapping
-from multiprocessing import Pipe
 from typing import Any, Literal, TypeVar, cast
 
 from semobj.config import Settings
-from semobj.errors import EvaluationError, SemobjError
-from semobj.sandbox.identity import reachable
+from semobj.errors import UsageError
+from semobj.sandbox.child import Task
+from semobj.sandbox.identity import glance
+from semobj.sandbox.limits import Deadlocked
+from semobj.sandbox.masking import mask_secrets
+from semobj.sandbox.unisolated import run_unisolated
 
 T = TypeVar("T")
 Mode = Literal["fork", "copy", "none"]
 
-
-def mode_for(variables: Mapping[str, object], settings: Settings) -> Mode:
-    """Return the kind of isolation that these variables get."""
-    return "fork"
+_HANG_AFTER_FORK = frozenset({"polars", "jax", "jaxlib", "tensorflow"})
 
 
 def run_isolated(
@@ -34,43 +30,51 @@ def run_isolated(
     masked: bool = True,
     code: str | None = None,
 ) -> T:
-    """Run `job` on a private view of the variables and return its result."""
-    pins = reachable(variables.values()) if live else {}
+    """Run `job` on a private view of the variables, and return its result. The job may run more than once.
 
-    class Packer(pickle.Pickler):
-        def persistent_id(self, value: object) -> int | None:
-            return id(value) if id(value) in pins else None
+    With `live`, whatever the result holds of the variables' graph comes back as the very object. With
+    `masked`, the job sees masks for secrets. `code` is the model's snippet that the job will run, which
+    a person must approve if there is no isolation.
 
-    class Unpacker(pickle.Unpickler):
-        def persistent_load(self, key: int) -> object:
-            return pins[key]
+    A `SemobjError` of the job's is raised as it is. Any other exception, a crash or the deadline is an
+    `EvaluationError`.
+    """
+    task = Task(job, dict(variables), settings.timeout, live, mask_secrets if masked else None)
+    nearby, whole = glance(variables.values())
+    mode = _choose(nearby, settings)
+    if mode == "none":
+        return cast(T, run_unisolated(task, code))
+    if mode == "fork":
+        from semobj.sandbox.forking import run_forked
 
-    ours, theirs = Pipe(duplex=False)
-    if (pid := os.fork()) == 0:
-        try:
-            packed = io.BytesIO()
-            try:
-                view = dict(variables)
-                if masked and importlib.util.find_spec("semobj.sandbox.masking"):
-                    importlib.import_module("semobj.sandbox.masking").mask_secrets(view)
-                Packer(packed).dump((job(view), None))
-            except Exception as error:
-                failure = error if isinstance(error, SemobjError) else EvaluationError(repr(error))
-                packed = io.BytesIO(pickle.dumps((None, failure)))
-            theirs.send_bytes(packed.getvalue())
-        finally:
-            os._exit(0)
-    theirs.close()
-    try:
-        if not ours.poll(settings.timeout):
-            raise EvaluationError(f"The code ran out of time after {settings.timeout:g} s.")
-        result, raised = Unpacker(io.BytesIO(ours.recv_bytes())).load()
-    except EOFError:
-        raise EvaluationError("The code crashed.") from None
-    finally:
-        ours.close()
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-    if raised:
-        raise raised
-    return cast(T, result)
+        # Unless a fork was asked for, one that waits for a thread of ours gives way to a copy.
+        with contextlib.suppress(*[] if settings.isolation else [Deadlocked]):
+            return cast(T, run_forked(task, nearby, whole))
+    from semobj.sandbox.copying import run_copied
+
+    return cast(T, run_copied(task))
+
+
+def mode_for(variables: Mapping[str, object], settings: Settings) -> Mode:
+    """Return the kind of isolation that these variables get."""
+    return _choose(glance(variables.values())[0], settings)
+
+
+def guards_in_force() -> list[str]:
+    """Name the guards that `fork` and `copy` have on this system."""
+    names = ["audit hook"]
+    if sys.platform == "linux":
+        from semobj.sandbox.kernel import kernel_guards
+
+        guards = kernel_guards()
+        names += ["seccomp"] * bool(guards.calls) + ["Landlock"] * bool(guards.files)
+    return names
+
+
+def _choose(nearby: dict[int, object], settings: Settings) -> Mode:
+    if settings.isolation == "fork" and sys.platform != "linux":
+        raise UsageError('isolation="fork" needs Linux. Use isolation="copy", which is the default here.')
+    if settings.isolation:
+        return settings.isolation
+    packages = {str(kind.__module__).partition(".")[0] for kind in set(map(type, nearby.values()))}
+    return "fork" if sys.platform == "linux" and packages.isdisjoint(_HANG_AFTER_FORK) else "copy"

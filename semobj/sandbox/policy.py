@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-from types import CodeType
 
-from RestrictedPython import RestrictingNodeTransformer
+from RestrictedPython.transformer import RestrictingNodeTransformer
 
 from semobj.errors import EvaluationError
 
 PROGRAM_FILE = "<semobj program>"
-RESULT = "<result>"  # No program can spell this name.
 
 
 class OrdinaryPython(RestrictingNodeTransformer):
@@ -18,20 +16,20 @@ class OrdinaryPython(RestrictingNodeTransformer):
 
     def visit(self, node: ast.AST) -> ast.AST:
         match node:
-            case ast.Call(func=ast.Name(id="eval" | "exec" | "compile" | "input" | "breakpoint" as name)):
-                self.error(node, f"{name}() is not allowed; write the code out")
+            case ast.Call(func=ast.Name(id="eval" | "exec" | "compile" as name)):
+                self.error(node, f"{name}() hides code from its reader, so write the code out")
+            case ast.Call(func=ast.Name(id="input" | "breakpoint" as name)):
+                self.error(node, f"{name}() waits for a person, and an evaluation has none")
             case ast.FunctionDef(name="__del__"):
-                self.error(node, "__del__ is not allowed, as it would run after the evaluation")
+                self.error(node, "__del__ could run after the evaluation has ended")
         return self.node_contents_visit(node)
 
 
-def compile_program(code: str) -> CodeType:
-    """Check and compile a program, whose last expression is stored under `RESULT`."""
+def checked_tree(code: str) -> ast.Module:
+    """Parse a program and check it against the policy."""
     tree = ast.parse(code, PROGRAM_FILE)
     policy = OrdinaryPython()
     policy.visit(tree)
     if policy.errors:
-        raise EvaluationError(f"Refused: {'; '.join(policy.errors)}.")
-    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
-        tree.body[-1] = ast.copy_location(ast.Assign([ast.Name(RESULT, ast.Store())], last.value), last)
-    return compile(ast.fix_missing_locations(tree), PROGRAM_FILE, "exec", dont_inherit=True)
+        raise EvaluationError(f"Refused. {'. '.join(policy.errors)}.")
+    return tree

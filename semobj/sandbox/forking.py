@@ -1,0 +1,155 @@
+"""`isolation="fork"`: each job runs in a guarded copy-on-write child. Linux only."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import select
+import signal
+import sqlite3
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from semobj.errors import EvaluationError
+from semobj.sandbox.audit import install_audit_hook
+from semobj.sandbox.child import NEEDS_PINS, Task, detach, failure, framed, outcome, perform
+from semobj.sandbox.databases import connections_among, guard_connection, open_files_read_only
+from semobj.sandbox.identity import reachable
+from semobj.sandbox.kernel import KernelGuards, die_with_parent, kernel_guards
+from semobj.sandbox.limits import Deadlocked, crashed, timed_out, total_memory
+from semobj.sandbox.unsharing import cap_memory, make_mappings_private, replace_descriptors
+
+_LOOK_EVERY = 0.1
+_FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
+
+
+def run_forked(task: Task, nearby: dict[int, object], whole: bool) -> Any:
+    """Run the task in a child. `nearby` and `whole` are a `glance` at its variables."""
+    connections = connections_among(nearby.values())
+    # An id is only sure to name the same object in both processes if that object is held across the fork.
+    # Holding a large graph is slow, so the job first runs without, and again only if its result needs it.
+    pins = {} if not task.live else nearby if whole else None
+    reply = _reply_of_child(task, pins, connections)
+    if reply == NEEDS_PINS:
+        pins = reachable(task.variables.values())
+        reply = _reply_of_child(task, pins, connections)
+    return outcome(reply, (pins or {}).__getitem__)
+
+
+def _reply_of_child(
+    task: Task, pins: dict[int, object] | None, connections: list[sqlite3.Connection]
+) -> bytes:
+    guards, parent, pid = kernel_guards(), os.getpid(), 0
+    total_memory()  # cached here for every child
+    if sys.version_info >= (3, 12):  # A child that deadlocks is noticed and stopped.
+        warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning, __name__)
+    with contextlib.ExitStack() as cleanup:
+        try:
+            with _interrupt_deferred():
+                reader, writer = os.pipe()
+                cleanup.callback(os.close, reader)
+                try:
+                    if (pid := os.fork()) == 0:
+                        _be_child(task, pins, connections, guards, parent, writer)
+                finally:
+                    os.close(writer)
+            reply = _receive(reader, pid, task.timeout)
+        except OSError as error:
+            raise EvaluationError(f"The system could not start a process for the code: {error}.") from error
+        finally:
+            exit_code = _stop(pid) if pid else None
+    if reply is None:
+        raise crashed(exit_code)
+    return reply
+
+
+def _be_child(
+    task: Task,
+    pins: dict[int, object] | None,
+    connections: list[sqlite3.Connection],
+    guards: KernelGuards,
+    parent: int,
+    writer: int,
+) -> NoReturn:
+    try:
+        gc.freeze()  # The parent's garbage is not ours to finalize, and visiting it would copy its pages.
+        try:
+            die_with_parent(parent)
+            detach()
+            make_mappings_private()
+            cap_memory()
+            replaced = replace_descriptors(keep=(writer, guards.files.fileno() if guards.files else -1))
+            guards.enforce()
+            for connection in connections:
+                guard_connection(connection)
+            open_files_read_only()
+            install_audit_hook(replaced)
+        except Exception as error:
+            reply = failure(
+                EvaluationError(f'The sandbox could not be set up ({error}). Try isolation="copy".')
+            )
+        else:
+            reply = perform(task, pins, forked=True)
+        with open(writer, "wb") as pipe:
+            pipe.writelines(framed(reply))
+    finally:
+        os._exit(0)
+
+
+def _receive(reader: int, pid: int, timeout: float) -> bytes | None:
+    """Return the child's reply, or `None` if it ended without one."""
+    deadline = time.monotonic() + timeout
+    poller = select.poll()
+    poller.register(reader, select.POLLIN)
+    received, stuck_looks = bytearray(), 0
+    while len(received) < 8 + int.from_bytes(received[:8]):
+        if (left := deadline - time.monotonic()) <= 0:
+            raise timed_out(timeout)
+        if not poller.poll(1000 * min(left, _LOOK_EVERY)):
+            stuck_looks = stuck_looks + 1 if _is_stuck(pid) else 0
+            if stuck_looks == 3:
+                raise Deadlocked
+        elif chunk := os.read(reader, 1 << 16):
+            received += chunk
+        else:
+            return None
+    return bytes(received[8:])
+
+
+def _is_stuck(pid: int) -> bool:
+    """Tell whether every thread waits on a lock with no time limit, which only a thread could release."""
+    try:
+        calls = [path.read_text().split() for path in Path(f"/proc/{pid}/task").glob("*/syscall")]
+    except OSError:
+        return False
+    return bool(calls) and all(call[:1] == [_FUTEX] and call[4] == "0x0" for call in calls)
+
+
+def _stop(pid: int) -> int | None:
+    # A program that ignores SIGCHLD has its children reaped for it.
+    with _interrupt_deferred(), contextlib.suppress(ProcessLookupError, ChildProcessError):
+        os.kill(pid, signal.SIGKILL)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    return None
+
+
+@contextlib.contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Hold back Ctrl-C, which between `fork` and storing its result would lose the child."""
+    if threading.current_thread() is not threading.main_thread() or not signal.getsignal(signal.SIGINT):
+        yield
+        return
+    interrupts = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if interrupts:
+            signal.raise_signal(signal.SIGINT)

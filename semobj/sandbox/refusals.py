@@ -1,0 +1,56 @@
+"""How a refusal reads, and the record of refusals that a program cannot erase with try and except."""
+
+from __future__ import annotations
+
+import errno
+import os
+from typing import NoReturn
+
+from semobj.errors import EvaluationError
+
+_ADVICE = (
+    "A question changes nothing: use `tell` to make a change, "
+    'or configure(isolation="none") if the object needs the outside world.'
+)
+# What C code reports when the kernel or a replaced descriptor stops it. Only the text is common to all.
+_SYMPTOMS = {
+    os.strerror(errno.EROFS): "changing a file",
+    os.strerror(errno.EBADF): "using a file, pipe or socket of the real process",
+    os.strerror(errno.ENOTSOCK): "using a socket of the real process",
+    os.strerror(errno.EPERM): "a system call with an effect outside the evaluation",
+    "readonly database": "writing to a database file",
+    "disk I/O error": "writing to a database file",
+}
+
+noticed: list[EvaluationError] = []
+"""What was refused in this process since the current program began."""
+symptoms: dict[str, str] = {}
+"""Empty outside a guarded child, where such errors are real."""
+
+
+class Refused(EvaluationError, PermissionError):
+    """The code tried to act on the world outside its evaluation."""
+
+
+def notice(what: str) -> Refused:
+    """Record that something is refused, as in "deleting 'a.txt'"."""
+    noticed.append(refusal := Refused(f"Refused: {what}. {_ADVICE}"))
+    return refusal
+
+
+def refuse(what: str) -> NoReturn:
+    """Record a refusal and raise it."""
+    raise notice(what)
+
+
+def expect_symptoms() -> None:
+    """From now on, take the errors that the guards cause for refusals."""
+    symptoms.update(_SYMPTOMS)
+
+
+def notice_symptom(error: BaseException) -> None:
+    """Record a refusal if the error shows one that no Python code saw."""
+    if isinstance(error, OSError) or type(error).__module__ != "builtins":
+        for symptom, what in symptoms.items():
+            if symptom in str(error):
+                notice(f"{what} ({error})")
