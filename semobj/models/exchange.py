@@ -34,6 +34,8 @@ def exchange(
                 connection.shutdown(socket.SHUT_RDWR)
 
     def note_socket(event: str, details: Any) -> None:
+        if over.is_set() and event.endswith("connect_tcp.started"):
+            raise TimeoutError  # A retry that nobody waits for any more.
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             sockets.append(details["return_value"].get_extra_info("socket"))
             if over.is_set():
@@ -76,7 +78,7 @@ def exchange(
 
 def events(response: httpx2.Response) -> Iterator[Any]:
     """Yield the JSON of each server-sent event."""
-    for event in httpx2.EventSource(response):
+    for event in httpx2.EventSource(response, max_event_size=None):
         if event.data.strip() == "[DONE]":
             return
         if event.data.strip():

@@ -14,7 +14,7 @@ def user_agrees(question: str) -> bool:
     if "ipykernel" not in sys.modules and not all(_is_terminal(stream) for stream in (sys.stdin, sys.stdout)):
         return True
     try:
-        return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
     except NotImplementedError:  # A kernel whose front end takes no input, such as nbclient.
         return True
     except EOFError:

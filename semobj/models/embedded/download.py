@@ -117,7 +117,7 @@ def _download(repository: str, names: tuple[str, ...], folder: Path, *, room_aft
         if status in (401, 403, 404, 410, 451):
             raise DownloadRefused(
                 f"The hub refuses to serve {repository} (HTTP {status}). "
-                f'Get a GGUF file another way and name it in semobj.configure(model="..."), or {USE_A_SERVER}.'
+                f"Name a GGUF file that you have in semobj.configure(model=...), or {USE_A_SERVER}."
             ) from None
         raise _unreachable(f"HTTP {status}") from None
     except (httpx2.HTTPError, OfflineModeIsEnabled) as error:
@@ -145,7 +145,7 @@ def _transfer(file: _Remote) -> None:
             resume_size=stream.tell(),
             expected_size=file.size,
             displayed_filename=file.target.name,
-            tqdm_class=tqdm,  # type: ignore[arg-type]  # The default wants widgets in a notebook.
+            tqdm_class=tqdm,  # The default wants widgets in a notebook.
         )
     if re.fullmatch("[0-9a-f]{64}", file.etag):  # A large file's tag is its checksum.
         with file.partial.open("rb") as written:

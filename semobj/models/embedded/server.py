@@ -55,7 +55,7 @@ class Server:
         self.state_file = folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.json"
 
     def find(self) -> Running | None:
-        """Return the server if it runs. Once it is dead its port may be anyone's, and must not get the key."""
+        """Return the server if it runs. A dead one's port may be anyone's, and must not get the key."""
         with contextlib.suppress(OSError, ValueError, TypeError, psutil.Error):
             running = Running(**json.loads(self.state_file.read_bytes()))
             if str(self.state_file) in psutil.Process(running.pid).cmdline():
@@ -97,6 +97,6 @@ class Server:
             return running
         last_words = log_file.read_text(errors="replace").strip().rpartition("\n")[2][:200]
         raise ModelError(
-            f"The embedded model did not start ({last_words or 'it was killed, perhaps for lack of memory'}). "
+            f"The embedded model did not start ({last_words or 'killed, perhaps for lack of memory'}). "
             f"See {log_file}. If {self._model} is damaged, delete it; or {USE_A_SERVER}."
         )
