@@ -31,7 +31,8 @@ def exchange(
     def hang_up() -> None:
         for connection in sockets:
             with contextlib.suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
+                # A TLS socket's own method drops the encryption first, while the worker may be writing.
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
     def note_socket(event: str, details: Any) -> None:
         if over.is_set() and event.endswith("connect_tcp.started"):
@@ -56,8 +57,8 @@ def exchange(
             inbox.put(error)
 
     worker = threading.Thread(target=work, name="semobj-model", daemon=True)
-    worker.start()
     try:
+        worker.start()
         while (left := deadline - time.monotonic()) > 0:
             try:
                 item = inbox.get(timeout=min(left, 0.2))
@@ -73,7 +74,8 @@ def exchange(
         over.set()
         hang_up()
         # The caller is likely to fork next, which is safest with no thread about.
-        worker.join(0.2)
+        if worker.is_alive():
+            worker.join(0.2)
 
 
 def events(response: httpx2.Response) -> Iterator[Any]:

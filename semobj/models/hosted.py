@@ -165,7 +165,7 @@ class HostedModel:
             raise ModelError(f"The reply from {host} broke off ({quote(error)}). Ask again.") from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelError(
-                f"The reply from {host} is not in the expected format ({type(error).__name__}: {quote(error)}). "
+                f"The reply from {host} is not in the expected format ({quote(error)}). "
                 "Check the settings base_url and api."
             ) from None
 

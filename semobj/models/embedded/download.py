@@ -37,6 +37,12 @@ class DownloadRefused(ModelError):
     """The hub was reached, and will not serve the model."""
 
 
+class _Progress(tqdm):  # type: ignore[type-arg]
+    """A text bar, which needs no widgets in a notebook and leaves no thread in a process that will fork."""
+
+    monitor_interval = 0
+
+
 @dataclass(frozen=True)
 class _Remote:
     """A file on the hub, and where it goes."""
@@ -95,7 +101,7 @@ def _fetch(folder: Path) -> None:
 
         announce(f"the hub does not serve {READY_FILE}, so the publisher's weights will be converted here.")
         _download(SOURCE_REPOSITORY, SOURCE_FILES, staging, room_after=_MODEL_BYTES)
-        with tqdm(desc="Converting", total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        with _Progress(desc="Converting", total=100, unit="%") as bar:
             convert(staging, folder / CONVERTED_FILE, lambda share: bar.update(int(100 * share) - bar.n))
     shutil.rmtree(staging)
 
@@ -145,7 +151,7 @@ def _transfer(file: _Remote) -> None:
             resume_size=stream.tell(),
             expected_size=file.size,
             displayed_filename=file.target.name,
-            tqdm_class=tqdm,  # The default wants widgets in a notebook.
+            tqdm_class=_Progress,
         )
     if re.fullmatch("[0-9a-f]{64}", file.etag):  # A large file's tag is its checksum.
         with file.partial.open("rb") as written:
