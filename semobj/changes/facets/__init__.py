@@ -1,0 +1,98 @@
+"""The kinds of state that objects have, and which of them a class has."""
+
+from __future__ import annotations
+
+import array
+import functools
+import logging
+import random
+import sqlite3
+import types
+import weakref
+from collections import OrderedDict, defaultdict, deque
+from typing import Any
+
+from semobj.changes.alignment import is_value
+from semobj.changes.facets.arrays import ArrayCells
+from semobj.changes.facets.attributes import (
+    Attributes,
+    CachingAttributes,
+    ClassAttributes,
+    Properties,
+    RandomState,
+)
+from semobj.changes.facets.base import Facet
+from semobj.changes.facets.containers import DictItems, SequenceItems, SetItems
+from semobj.changes.facets.databases import DatabaseRows
+from semobj.changes.facets.hidden import Fingerprint, Referents, closure, local_values
+from semobj.changes.facets.tables import TableCells
+from semobj.sandbox.identity import loaded_classes
+
+FINGERPRINT = Fingerprint()
+_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+
+_BY_BASE: dict[Any, tuple[Facet, ...]] = {
+    **{base: (SequenceItems(base),) for base in (list, tuple, deque, bytearray, array.array)},
+    **{base: (DictItems(base),) for base in (dict, OrderedDict)},
+    **{base: (SetItems(base),) for base in (set, frozenset)},
+    defaultdict: (DictItems(dict), Properties("default_factory")),
+    BaseException: (Properties("args", "__cause__", "__context__"),),
+    sqlite3.Connection: (DatabaseRows(), Properties("row_factory", "text_factory")),
+    random.SystemRandom: (),
+    random.Random: (RandomState(random.Random.getstate, random.Random.setstate),),
+    types.FunctionType: (Referents(closure),),
+    types.FrameType: (Referents(local_values),),
+    weakref.ref: (Referents(lambda reference: [weakref.ref.__call__(reference)]),),
+    **dict.fromkeys((types.MethodType, types.BuiltinFunctionType, functools.partial), (Referents(),)),
+    **dict.fromkeys((types.MappingProxyType, types.TracebackType, sqlite3.Cursor), (Referents(),)),
+    **dict.fromkeys((types.SimpleNamespace, int, float, str, bytes), ()),
+}
+_WITHOUT_STATE: tuple[Any, ...] = (
+    types.ModuleType,
+    types.CodeType,
+    types.MemberDescriptorType,
+    types.GetSetDescriptorType,
+    types.MethodDescriptorType,
+    types.GenericAlias,
+    property,
+    classmethod,
+    staticmethod,
+    functools._lru_cache_wrapper,
+)
+
+
+def _keeps_hidden_state(base: type) -> bool:
+    written_in_c = (
+        base.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE
+        or type(vars(base).get("__new__")) is types.BuiltinFunctionType
+    )
+    return written_in_c and base.__basicsize__ > object.__basicsize__
+
+
+def _clear_graph_cache(graph: Any) -> None:
+    vars(graph).get("__networkx_cache__", {}).clear()
+
+
+@functools.lru_cache(maxsize=4096)
+def facets_of(cls: Any) -> tuple[Facet, ...]:
+    """Return the facets that together are the whole state of an instance of the class."""
+    if is_value(cls) or issubclass(cls, _WITHOUT_STATE):
+        return ()
+    if issubclass(cls, type):
+        return (ClassAttributes(),)
+    if issubclass(cls, loaded_classes("pandas", "DataFrame", "Series")):
+        return (TableCells(),)
+    if str(cls.__module__).partition(".")[0] == "pandas":
+        return (FINGERPRINT,)
+    if issubclass(cls, loaded_classes("networkx", "Graph")):
+        return (CachingAttributes(cls, {"__networkx_cache__"}, _clear_graph_cache),)
+    if issubclass(cls, logging.Logger):
+        return (CachingAttributes(cls, {"_cache", "manager"}, lambda logger: logger.setLevel(logger.level)),)
+    attributes = (Attributes(cls),) if cls.__dictoffset__ or hasattr(cls, "__slots__") else ()
+    if issubclass(cls, loaded_classes("numpy", "ndarray")):
+        return (*attributes, ArrayCells())
+    if known := next((base for base in cls.__mro__ if base in _BY_BASE), None):
+        return (*attributes, *_BY_BASE[known])
+    if any(map(_keeps_hidden_state, cls.__mro__)):
+        return (*attributes, Referents(), FINGERPRINT)
+    return attributes

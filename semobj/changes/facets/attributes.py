@@ -1,0 +1,146 @@
+"""The attributes of instances and classes, and state that is reached through accessors."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from semobj.changes.alignment import same, same_items
+from semobj.changes.facets.base import ABSENT, WHOLE, Edit, Facet, Step, attribute
+from semobj.objects.state import fields_of, instance_dict, slots_of
+
+Fields = dict[str, Any]
+
+
+class Named(Facet):
+    """State that is a dict from names to values."""
+
+    def parts(self, state: Fields) -> Iterable[object]:
+        return state.values()
+
+    def steps(self, state: Fields) -> Iterable[Step]:
+        return map(attribute, state)
+
+    def same(self, before: Fields, after: Fields) -> bool:
+        return before.keys() == after.keys() and same_items([*before.values()], [*map(after.get, before)])
+
+    def edits(self, target: Any, before: Fields, after: Fields) -> Iterator[Edit]:
+        removed, assigned = self.delta(before, after)
+        yield from (Edit(attribute(name), "removed", old=before[name]) for name in removed)
+        for name, value in assigned.items():
+            yield Edit(
+                attribute(name), "changed" if name in before else "added", before.get(name, ABSENT), value
+            )
+
+    def delta(self, before: Fields, after: Fields) -> tuple[list[str], Fields]:
+        assigned = {name: value for name, value in after.items() if not same(before.get(name, ABSENT), value)}
+        return [name for name in before if name not in after], assigned
+
+    def patched(self, before: Fields, delta: tuple[list[str], Fields]) -> Fields:
+        removed = set(delta[0])
+        return {name: value for name, value in before.items() if name not in removed} | delta[1]
+
+
+class Attributes(Named):
+    """The `__dict__` and slots of an instance, written past any `__setattr__` or property."""
+
+    def __init__(self, cls: Any) -> None:
+        self.slots = slots_of(cls)
+        self.cached = {
+            name: member
+            for base in reversed(cls.__mro__)
+            for name, member in vars(base).items()
+            if issubclass(type(member), functools.cached_property)
+        }
+
+    def read(self, target: Any) -> Fields:
+        return fields_of(target)
+
+    def still_has(self, target: Any, state: Fields) -> bool:
+        now = self.read(target)
+        for name in self.cached.keys() - state.keys():
+            now.pop(name, None)
+        return self.same(state, now)
+
+    def edits(self, target: Any, before: Fields, after: Fields) -> Iterator[Edit]:
+        for edit in super().edits(target, before, after):
+            if not (edit.verb == "added" and self._is_only_cached(target, edit)):
+                yield edit
+
+    def _is_only_cached(self, target: Any, edit: Edit) -> bool:
+        with contextlib.suppress(Exception):
+            return edit.step.name in self.cached and bool(
+                self.cached[edit.step.name].func(target) == edit.new
+            )
+        return False
+
+    def write(self, target: Any, state: Fields) -> None:
+        for name, slot in self.slots.items():
+            if name in state:
+                slot.__set__(target, state[name])
+            else:
+                with contextlib.suppress(AttributeError):
+                    slot.__delete__(target)
+        if (stored := instance_dict(target)) is not None:
+            wanted = {name: value for name, value in state.items() if name not in self.slots}
+            if list(stored) != list(wanted):
+                stored.clear()
+            stored.update(wanted)
+
+
+class CachingAttributes(Attributes):
+    """Attributes of a library's class that fills caches when it is only read."""
+
+    def __init__(self, cls: type, caches: set[str], clear: Callable[[Any], object]) -> None:
+        super().__init__(cls)
+        self.caches, self.clear = caches, clear
+
+    def read(self, target: Any) -> Fields:
+        return {name: value for name, value in fields_of(target).items() if name not in self.cached}
+
+    def parts(self, state: Fields) -> Iterable[object]:
+        return (None if name in self.caches else value for name, value in state.items())
+
+
+class ClassAttributes(Named):
+    def read(self, target: type) -> Fields:
+        # Python itself adds names such as `__slotnames__` and `__annotations__` when a class is only used.
+        own = (name for name in vars(target) if name[:1] + name[-1:] != "__" and name != "_abc_impl")
+        return {name: vars(target)[name] for name in own}
+
+    def write(self, target: type, state: Fields) -> None:
+        removed, assigned = self.delta(self.read(target), state)
+        for name in removed:
+            type.__delattr__(target, name)
+        for name, value in assigned.items():
+            type.__setattr__(target, name, value)
+
+
+class Properties(Named):
+    """Attributes that a built-in base keeps outside `__dict__`."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+    def read(self, target: Any) -> Fields:
+        return {name: object.__getattribute__(target, name) for name in self.names}
+
+    def write(self, target: Any, state: Fields) -> None:
+        for name, value in self.delta(self.read(target), state)[1].items():
+            object.__setattr__(target, name, value)
+
+
+class RandomState(Facet):
+    def __init__(self, read: Callable[[Any], Any], write: Callable[[Any, Any], object]) -> None:
+        self._read, self._write = read, write
+
+    def read(self, target: Any) -> Any:
+        return self._read(target)
+
+    def edits(self, target: Any, before: Any, after: Any) -> list[Edit]:
+        return [Edit(WHOLE, "random state changed")]
+
+    def write(self, target: Any, state: Any) -> None:
+        self._write(target, state)
