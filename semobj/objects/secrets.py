@@ -100,9 +100,12 @@ _ASSIGNED_LITERAL = re.compile(
 )
 _HEADER_PAIR = re.compile(rf"""["'], ?{_QUOTED}(?P=quote)\)""")
 _HEADER_LINE = re.compile(r""": ?(?P<value>(?:Basic|Bearer|Digest|[Tt]oken) [^\s"'\0]+|[\w.-]+=[^\n"'\0]+)""")
-_PARAMETER = re.compile(r"""=(?P<value>[^\s&;"'\0]+)""")
-_BARE = re.compile(r"""(?: ?= ?|: ?)(?P<value>[^\s&;,"'\0()\[\]{}]++)(?![(\[])""")
-_PLACEHOLDER = re.compile(r"(?:\w+ )?(?:<.*|\{.*\}|\$\{?[A-Z_]+\}?|%\(?\w*\)?s|[*.?]+|None|null)|\W*")
+_PARAMETER = re.compile(r"""=(?P<value>[^\s&;"'\0]{1,200})""")
+_REST_OF_VALUE = re.compile(r"""[^\s&;,"'\0()\[\]{}]*""")
+_BARE = re.compile(r"""(?: ?= ?|: ?)(?P<value>[^\s&;,"'\0()\[\]{}]{1,200}+)(?![(\[])""")
+_PLACEHOLDER = re.compile(
+    r"(?:\w+ )?(?:<.*|\{.*\}|\$\{?[A-Z_]+\}?|(?:%(?:\(\w+\))?[sr]\W*)+|[*.?]+|None|null)|\W*"
+)
 _CODE = re.compile(r"[A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+|[A-Za-z_.:]+|-?[\d.]{1,3}")
 
 
@@ -112,7 +115,11 @@ def _value_after(text: str, name: str, start: int, end: int) -> re.Match[str] | 
     if found := _ASSIGNED_LITERAL.match(text, end):
         # In `input("Password: ")` the quote closes the text that the name stands in.
         closes = before.endswith(found["quote"]) and text[end] not in "\\'\""
-        return None if closes or found["value"][0] in " ),\t" else found
+        # A parser compares its `token` with words, and `"Basic " + encoded` has its secret elsewhere.
+        is_word = name.lower() == "token" and "==" in found[0] and not is_distinctive(found["value"])
+        return (
+            None if closes or is_word or found["value"][0] in " ),\t" or found["value"][-1] == " " else found
+        )
     is_header = "-" in name or name.lower() in ("authorization", "cookie")
     if is_header and (found := _HEADER_LINE.match(text, end) or _HEADER_PAIR.match(text, end)):
         return found
@@ -141,8 +148,10 @@ def _named_values(text: str) -> Iterator[Span]:
         if is_secret_name(name) or (name == "PWD" and text[start - 1 : start] == ";"):
             found = _value_after(text, name, start, end)
             if found and not _PLACEHOLDER.fullmatch(found["value"]):
-                covered = found.end()
-                yield found.span("value")
+                # Only a bare value's start was judged, so that a run of near misses stays linear.
+                rest = found.re in (_PARAMETER, _BARE) and _REST_OF_VALUE.match(text, found.end())
+                covered = (rest or found).end()
+                yield found.start("value"), covered if rest else found.end("value")
 
 
 def environment_secrets() -> list[str]:

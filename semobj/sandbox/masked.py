@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from semobj.config import Settings
-from semobj.errors import SecretUsed
+from semobj.errors import EvaluationError, SecretUsed
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masking import holds_mask
 from semobj.sandbox.masks import ADVICE, MaskedSecret, in_program, ledger
@@ -42,7 +42,12 @@ def run_masked(
     The value is the result's `.value` if the result is a dataclass with such a field, else the result.
     Only code under `run_program` is watched, so a job may preview masks freely.
     """
-    return run_isolated(functools.partial(_watched, job), variables, settings, live=live, code=code)
+    try:
+        return run_isolated(functools.partial(_watched, job), variables, settings, live=live, code=code)
+    except EvaluationError as error:
+        if MaskedSecret.__name__ in str(error):  # C code refused a mask, or a copy would have carried one
+            raise SecretUsed(ADVICE) from None
+        raise
 
 
 def _watched(job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
@@ -50,8 +55,8 @@ def _watched(job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T
         sys.settrace(_trace_call)
     try:
         result = job(variables)
-    except Exception as error:
-        if ledger.used or MaskedSecret.__name__ in str(error):
+    except Exception:
+        if ledger.used:
             raise SecretUsed(ADVICE) from None
         raise
     finally:

@@ -14,10 +14,10 @@ import sys
 import uuid
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import accumulate, compress, pairwise
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, chain, pairwise
 from types import CellType, MappingProxyType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from semobj.config import Settings
 from semobj.objects.secrets import (
@@ -32,15 +32,14 @@ from semobj.objects.secrets import (
 )
 from semobj.objects.state import fields_of, instance_dict, slots_of
 from semobj.sandbox.masked_stores import guard_stores
-from semobj.sandbox.masks import MaskedSecret, callers, ledger, new_mask
-from semobj.sandbox.survey import TEXT, Survey, parts_of
+from semobj.sandbox.masks import MaskedSecret, address, callers, ledger, new_mask
+from semobj.sandbox.survey import TEXT, Batch, Survey, parts_of
 
 _SCALARS = (str, bytes, bytearray, int, float, decimal.Decimal, uuid.UUID)
 _SEQUENCES = (list, tuple, deque, set)
 _CACHE = type(functools.cache(id))
-_CHUNK = 256
 _LONGEST_SEARCHED = 1 << 20
-_SEARCH_BUDGET = 200_000_000  # characters compared in seeking known secrets inside longer texts
+_SEARCH_BUDGET = 50_000_000  # characters compared in seeking known secrets inside longer texts
 _FIELD = re.compile("[A-Za-z_]{,30}")
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 
@@ -51,14 +50,15 @@ def mask_secrets(variables: dict[str, Any]) -> None:
     gc.disable()  # the walk makes no cycles, and a collection could run the user's finalizers
     survey = Survey()
     survey.walk([variables])
-    ledger.live = dict(survey.found)
+    ledger.live = survey.found.copy()
+    in_subject = len(survey.batches)
     survey.walk(_own_secrets())
     survey.nearby += [module for name, module in list(sys.modules.items()) if "." not in name]
     survey.walk_nearby()
-    _Masker(survey).mask_all()
+    _Masker(survey.batches, in_subject).mask_all()
     survey.write_back()
-    connections = (group for kind, group in survey.by_type.items() if issubclass(kind, sqlite3.Connection))
-    guard_stores(connection for group in connections for connection in group)
+    databases = (batch.holders for batch in survey.batches if issubclass(batch.kind, sqlite3.Connection))
+    guard_stores(chain.from_iterable(databases))
     if collecting:
         gc.enable()
 
@@ -69,11 +69,12 @@ def holds_mask(value: object) -> bool:
     The caller's own objects do not count, whatever is inside them, as they go back by identity.
     """
     survey = Survey(skip=ledger.live)
-    survey.walk([value])
-    if MaskedSecret in survey.by_type:
-        return True
+    survey.walk([[value]])
     # Once a mask was turned into text, there is no telling which text came from it.
-    return any(ledger.rendered or HIDDEN in _as_text(text) for text in survey.texts)
+    return any(
+        kind is MaskedSecret or any(ledger.rendered or HIDDEN in _as_text(text) for text in texts)
+        for kind, _, texts in survey.batches
+    )
 
 
 def _own_secrets() -> list[object]:
@@ -93,9 +94,10 @@ class _Haystack:
     """Many texts joined into one, because one search of a long text is much faster than many searches."""
 
     def __init__(self, texts: Iterable[str | bytes]) -> None:
-        self._texts = list(texts)
-        heads = [text[:_LONGEST_SEARCHED] for text in self._texts]
-        self.joined = "\0".join([head if isinstance(head, str) else _as_text(head) for head in heads])
+        self._texts = heads = list(texts)
+        if set(map(type, heads)) != {str} or max(map(len, heads)) > _LONGEST_SEARCHED:
+            heads = [_as_text(text[:_LONGEST_SEARCHED]) for text in heads]
+        self.joined = "\0".join(cast(list[str], heads))
         self._starts = [0, *accumulate(map((1).__add__, map(len, heads)))]
 
     def locate(self, spans: Iterable[Span]) -> dict[str | bytes, list[Span]]:
@@ -108,44 +110,35 @@ class _Haystack:
 
 
 class _Masker:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, batches: list[Batch], in_subject: int) -> None:
+        """The first `in_subject` batches are the subject's own. The rest lie near it."""
+        self._batches = batches
+        self._subject_end = in_subject
+        self._in_subject = False
         self._masks: dict[object, MaskedSecret] = {}
         self._known: set[str] = set()
         self._entered: set[int] = set()
 
     def mask_all(self) -> None:
-        haystack = _Haystack(set(self._survey.texts))
-        names = {
-            text for text in haystack.locate(name_cues(haystack.joined)) if is_secret_name(_as_text(text))
-        }
-        for holder in self._holders_of(self._ids_of(names)):
-            self._mask_entries(holder, names)
-        for kind, group in self._survey.by_type.items():
-            self._mask_fields(kind, group)
+        haystack = _Haystack(set().union(*(batch.texts for batch in self._batches)))
+        cued = haystack.locate(name_cues(haystack.joined))
+        names = {text for text in cued if is_secret_name(_as_text(text))}
+        for kind, holders, texts in self._each_batch():
+            self._mask_fields(kind, holders)
+            for holder in () if texts.isdisjoint(names) else holders:
+                self._mask_entries(holder, names)
 
         spans = list(secret_spans(haystack.joined))
         self._known.update(filter(is_distinctive, (haystack.joined[start:end] for start, end in spans)))
         sought = sorted(self._known)[: _SEARCH_BUDGET // (len(haystack.joined) + 1)]
-        shown = {
-            text: hide(_as_text(text), places)
-            for text, places in haystack.locate([*spans, *occurrences(haystack.joined, sought)]).items()
-        }
-        shown |= dict.fromkeys(self._known, HIDDEN)
-        self._replace_everywhere(shown)
+        located = haystack.locate([*spans, *occurrences(haystack.joined, sought)])
+        shown = {text: hide(_as_text(text), places) for text, places in located.items()}
+        self._replace_everywhere(shown | dict.fromkeys(self._known, HIDDEN))
 
-    def _ids_of(self, texts: Container[object]) -> set[int]:
-        found = self._survey.texts
-        return set(map(id, compress(found, map(texts.__contains__, found)))) if texts else set()
-
-    def _holders_of(self, ids: set[int]) -> list[Any]:
-        chunks = (
-            group[start : start + _CHUNK]
-            for group in (self._survey.by_type.values() if ids else ())
-            for start in range(0, len(group), _CHUNK)
-        )
-        suspects = (one for chunk in chunks if not ids.isdisjoint(map(id, parts_of(chunk))) for one in chunk)
-        return [one for one in suspects if not ids.isdisjoint(map(id, parts_of([one])))]
+    def _each_batch(self) -> Iterator[Batch]:
+        for index, batch in enumerate(self._batches):
+            self._in_subject = index < self._subject_end
+            yield batch
 
     def _mask_entries(self, holder: Any, names: set[str | bytes]) -> None:
         """Mask what follows a secret name in a dict, a name and value record, a pair or a command line."""
@@ -158,7 +151,7 @@ class _Masker:
             fields = ("value", "Value") if any(map(is_name, labels)) else ()
             for key, value in list(dict.items(holder)):
                 if is_name(key) or (type(key) is str and key in fields):
-                    self._put(holder, key, value, self._hidden(value, surely=id(holder) in ledger.live))
+                    self._put(holder, key, value, self._hidden(value, surely=self._in_subject))
         elif type(holder) in (list, tuple):
             for index, (name, value) in enumerate(pairwise(holder), 1):
                 # HTTP libraries keep a header as two or three byte strings, of which the last is the value.
@@ -194,8 +187,8 @@ class _Masker:
             if kind in TEXT and (len(value) >= 6 if surely else is_distinctive(_as_text(value))):
                 self._known.add(_as_text(value))
             return self._mask(value, HIDDEN)
-        if id(value) not in self._entered:
-            self._entered.add(id(value))
+        if address(value) not in self._entered:
+            self._entered.add(address(value))
             if issubclass(kind, (dict, *_SEQUENCES)):
                 self._replace_in(value, lambda part: self._hidden(part, surely=False))
             elif kind is MappingProxyType:
@@ -209,16 +202,20 @@ class _Masker:
         return value
 
     def _mask(self, secret: object, shown: str) -> MaskedSecret:
-        key = secret if type(secret) in (str, bytes, int, float) else (id(secret),)
+        key = secret if type(secret) in (str, bytes, int, float) else (address(secret),)
         if key not in self._masks:
             self._masks[key] = new_mask(secret, shown)
         return self._masks[key]
 
     def _replace_everywhere(self, shown: dict[str | bytes, str]) -> None:
-        targets = self._ids_of(shown)
+        texts = set(shown)
+        sealed: set[int] = set()
+
+        def is_secret(part: object) -> bool:
+            return part in texts if type(part) in TEXT else address(part) in sealed
 
         def masked(part: Any) -> object:
-            if id(part) not in targets:
+            if not is_secret(part):
                 return part
             return self._mask(part, shown[part] if type(part) in TEXT else HIDDEN)
 
@@ -226,14 +223,17 @@ class _Masker:
             return masked(key) if type(key) in TEXT and not _FIELD.fullmatch(_as_text(key)) else key
 
         # A holder that cannot be written to, such as a frozenset or a regex match, is masked as a whole.
-        while holders := self._holders_of(targets):
-            for holder in holders:
-                self._replace_in(holder, masked)
-                if issubclass(type(holder), dict):
-                    _replace_keys(holder, masked_key)
-            sealed = (one for one in holders if not issubclass(type(one), (dict, *_SEQUENCES)))
-            targets = {id(one) for one in sealed if not targets.isdisjoint(map(id, parts_of([one])))}
-            targets -= {key[0] for key in self._masks if type(key) is tuple}
+        settled = -1
+        while settled < len(sealed):
+            settled = len(sealed)
+            for kind, holders, held in self._each_batch():
+                for holder in holders if settled or not held.isdisjoint(texts) else ():
+                    if any(map(is_secret, parts_of([holder]))):
+                        self._replace_in(holder, masked)
+                        if issubclass(kind, dict):
+                            _replace_keys(holder, masked_key)
+                        elif any(map(is_secret, parts_of([holder]))):
+                            sealed.add(address(holder))
 
     def _replace_in(self, holder: Any, replace: Callable[[Any], object]) -> None:
         for place, value in list(_entries(holder)):
@@ -243,7 +243,7 @@ class _Masker:
 
     def _put_field(self, holder: object, name: str, old: object, new: object) -> None:
         if slot := slots_of(type(holder)).get(name):  # type: ignore[arg-type]
-            ledger.in_subject |= new is not old and id(holder) in ledger.live
+            ledger.in_subject |= new is not old and self._in_subject
             slot.__set__(holder, new)
         else:
             self._put(instance_dict(holder), name, old, new)
@@ -251,7 +251,7 @@ class _Masker:
     def _put(self, holder: Any, place: Any, old: object, new: object) -> None:
         if new is old:
             return
-        ledger.in_subject |= id(holder) in ledger.live
+        ledger.in_subject |= self._in_subject
         base: Any = next(base for base in (dict, CellType, *_SEQUENCES) if issubclass(type(holder), base))
         if base is tuple:
             _set_tuple_item(holder, place, new)

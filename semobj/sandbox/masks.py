@@ -20,6 +20,9 @@ ADVICE = (
     "Use other fields or columns, or return the object that holds it."
 )
 
+# As good as `id`, which reports each call to the audit hooks and so takes several times as long.
+address = object.__hash__
+
 
 class _Facts(NamedTuple):
     kind: type
@@ -72,7 +75,7 @@ class MaskedSecret:
     __slots__ = ()
 
     def __getattribute__(self, name: str) -> Any:
-        facts = ledger.facts[id(self)]
+        facts = ledger.facts[address(self)]
         if name == "__class__" and in_program():
             return facts.kind
         if name.startswith("_") or name == "decode" or not hasattr(facts.kind, name):
@@ -85,7 +88,7 @@ class MaskedSecret:
 
     def __str__(self) -> str:
         ledger.rendered |= in_program()
-        return ledger.facts[id(self)].shown
+        return ledger.facts[address(self)].shown
 
     def __format__(self, _: str) -> str:
         return str(self)
@@ -94,17 +97,20 @@ class MaskedSecret:
         return True
 
     def __eq__(self, other: object) -> bool:
-        could_match = issubclass(type(other), (str, bytes, int, float, ledger.facts[id(self)].kind))
+        could_match = issubclass(type(other), (str, bytes, int, float, ledger.facts[address(self)].kind))
         return refuse() if could_match and other and in_program() else self is other
 
     def __hash__(self) -> int:
         # A holder that is already a key somewhere must keep its hash, or it could not be found again.
-        hashed = ledger.facts[id(self)].hashed
+        hashed = ledger.facts[address(self)].hashed
         caller = sys._getframe(1).f_code
         if not in_program():
-            return id(self) if hashed is None else hashed
+            return address(self) if hashed is None else hashed
         is_holder = caller.co_name == "__hash__" and caller.co_filename != PROGRAM_FILE
         return hashed if is_holder and hashed is not None else refuse()
+
+    def __del__(self) -> None:
+        """Do nothing. An object with a finalizer may not leave the sandbox, so no mask reaches a caller."""
 
     def decode(self, *_: object) -> MaskedSecret:
         """Stay the same, as `os.environ` decodes each value that it hands out."""
@@ -127,6 +133,6 @@ def new_mask(secret: object, shown: str = HIDDEN) -> MaskedSecret:
     mask = MaskedSecret()
     kind = type(secret)
     # A number's hash is the number.
-    ledger.facts[id(mask)] = _Facts(kind, shown, hash(secret) if kind in (str, bytes) else None)
+    ledger.facts[address(mask)] = _Facts(kind, shown, hash(secret) if kind in (str, bytes) else None)
     ledger.masks.append(mask)
     return mask

@@ -15,11 +15,11 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import chain, compress
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from semobj.objects.secrets import is_secret_name, secret_spans
-from semobj.objects.state import instance_dict
-from semobj.sandbox.masks import MaskedSecret
+from semobj.objects.state import instance_dict, slots_of
+from semobj.sandbox.masks import MaskedSecret, address
 from semobj.source.ownership import is_user_file, is_user_module
 
 TEXT = frozenset({str, bytes})
@@ -27,9 +27,10 @@ SAMPLE = 200
 _LEAVES = frozenset({*TEXT, type(None), bool, int, float, complex, BuiltinFunctionType, CodeType})
 _SIZED = (dict, list, tuple, set, frozenset)
 _RUNNING = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
+_BATCH = 128
 _SMALL_TABLE = 20_000
 # Globals can hold anything, such as a whole IPython shell, so they are searched only this far.
-_NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 7, 1_000, 10_000
+_NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 6, 1_000, 10_000
 
 
 def parts_of(holders: list[Any]) -> list[Any]:
@@ -52,13 +53,24 @@ def _has_mask(values: Iterable[object]) -> bool:
     return MaskedSecret in map(type, values)
 
 
+class _Plain:
+    """Instances of a class this small hold nothing but their `__dict__`."""
+
+
+class Batch(NamedTuple):
+    """Holders of one type, and the texts that they hold. A search can pass over most batches whole."""
+
+    kind: type
+    holders: list[Any]
+    texts: set[Any]
+
+
 class Survey:
-    """The objects found so far, by `id` and by type, and the text that they hold."""
+    """The objects found so far, by `address` and in batches."""
 
     def __init__(self, skip: Container[int] = ()) -> None:
         self.found: dict[int, object] = {}
-        self.by_type: defaultdict[type, list[Any]] = defaultdict(list)
-        self.texts: list[Any] = []
+        self.batches: list[Batch] = []
         self.nearby: list[object] = []
         self._skip = skip
         self._writers: list[Callable[[], object]] = []
@@ -81,13 +93,9 @@ class Survey:
             write()
 
     def _level(self, candidates: list[Any], *, bounded: bool) -> list[Any]:
-        # Work is done a level and a type at a time, so that nearly all of it runs in C.
-        kinds = list(map(type, candidates))
-        self.texts += compress(candidates, map(TEXT.__contains__, kinds))
-        others = list(compress(candidates, map((set(kinds) - _LEAVES).__contains__, kinds)))
         groups: defaultdict[type, list[Any]] = defaultdict(list)
         found, skip = self.found, self._skip
-        for key, one in zip(map(id, others), others, strict=True):
+        for key, one in zip(map(address, candidates), candidates, strict=True):
             if key not in found and key not in skip:
                 found[key] = one
                 groups[type(one)].append(one)
@@ -97,12 +105,24 @@ class Survey:
                 group = [one for one in group if _size(one) <= _NEARBY_LENGTH]
             if opener := self._opener(kind, bounded=bounded):
                 following += chain.from_iterable(map(opener, group))
-            elif group:
-                self.by_type[kind] += group
-                if instance_dict(group[0]) is not None:
-                    following += map(instance_dict, group)
-                following += parts_of(group)
+            elif kind not in _LEAVES:
+                for start in range(0, len(group), _BATCH):
+                    following += self._add(kind, group[start : start + _BATCH])
         return following
+
+    def _add(self, kind: type, holders: list[Any]) -> Iterable[object]:
+        """Record a batch and return its parts. Nearly all the work on each object runs in C."""
+        has_dict = instance_dict(holders[0]) is not None
+        dicts = list(map(instance_dict, holders)) if has_dict else []
+        is_plain = kind.__basicsize__ <= _Plain.__basicsize__ and not slots_of(kind) and not kind.__itemsize__
+        if is_plain and set(map(type, dicts)) == {dict}:
+            self.batches.append(Batch(kind, holders, set()))
+            return [kind, *self._add(dict, dicts)]
+        parts = parts_of(holders) + dicts
+        kinds = list(map(type, parts))
+        self.batches.append(Batch(kind, holders, set(compress(parts, map(TEXT.__contains__, kinds)))))
+        others = set(kinds) - _LEAVES
+        return compress(parts, map(others.__contains__, kinds)) if others else ()
 
     def _opener(self, kind: type, *, bounded: bool) -> Callable[[Any], Iterable[object]] | None:
         if issubclass(kind, type):
@@ -154,8 +174,8 @@ class Survey:
         return ()
 
     def _open_globals(self, names: dict[str, Any]) -> None:
-        if id(names) not in self.found:
-            self.found[id(names)] = names
+        if address(names) not in self.found:
+            self.found[address(names)] = names
             self.nearby.append(self._view(names, names.__setitem__))
 
     def _open_function(self, function: FunctionType) -> Iterable[object]:

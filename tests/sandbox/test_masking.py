@@ -3,6 +3,7 @@ import dataclasses
 import http.cookies
 import os
 import random
+import re
 import sqlite3
 import types
 import uuid
@@ -21,6 +22,7 @@ from semobj.sandbox.masked import run_masked
 from semobj.sandbox.masking import holds_mask
 from semobj.sandbox.program import run_program
 
+FORK, COPY = (Settings(isolation=mode, timeout=60) for mode in ("fork", "copy"))
 Login = collections.namedtuple("Login", "user password")
 SERVICE_TOKEN = "global" + "-77-qz"
 
@@ -58,16 +60,6 @@ class Service:
 
 class Model(pydantic.BaseModel):
     word: pydantic.SecretStr
-
-
-@pytest.fixture(params=["fork", "copy"])
-def settings(request):
-    return Settings(isolation=request.param, timeout=60)
-
-
-@pytest.fixture
-def fork():
-    return Settings(isolation="fork", timeout=60)
 
 
 def run(code, subject, settings):
@@ -137,6 +129,7 @@ PLACES = {
     "numeric column": (lambda s: pandas.DataFrame({"pin": [4711]}), "obj['pin'][0]"),
     "cell": (lambda s: pandas.DataFrame({"u": [f"ftp://a:{s}@h"] * 30_000}), "obj['u'][29_999]"),
     "series": (lambda s: pandas.Series([s], name="token"), "obj[0]"),
+    "iterator": (lambda s: Service(token=s, found=[iter(s)]), "obj.found[0]"),
     "array": (lambda s: numpy.array([Account("ann", s)]), "obj[0].password"),
     "frame local": (lambda s: failure(), "obj.__traceback__.tb_next.tb_frame.f_locals['password']"),
     "closure": (lambda password: lambda: password, "obj()"),
@@ -144,14 +137,45 @@ PLACES = {
 
 
 @pytest.mark.parametrize("place", PLACES)
-def test_a_secret_is_masked_wherever_it_stands(place, fork):
+def test_a_secret_is_masked_wherever_it_stands(place):
     build, path = PLACES[place]
     subject = build(planted())
-    assert masked_places([path], subject, fork) == [path]
+    assert masked_places([path], subject, FORK) == [path]
     assert type(eval(path, {"obj": subject})).__name__ != "MaskedSecret"
 
 
-def test_ordinary_fields_are_left_alone(fork):
+def test_a_copy_is_masked_in_the_same_places():
+    subject = {place: build(planted()) for place, (build, _) in PLACES.items()}
+    paths = [path.replace("obj", f"obj[{place!r}]") for place, (_, path) in PLACES.items()]
+    assert masked_places(paths, subject, COPY) == paths
+
+
+def test_a_copy_declines_the_same_programs(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", planted()[::-1])
+    programs = [
+        *DEPENDENT,
+        "db.execute('select hex(password) from users').fetchall()",
+        "import os\nos.environ['SHOP_TOKEN'][:3]",
+        "print(obj)",
+    ]
+
+    def job(names):
+        outputs = []
+        for code in programs:
+            try:
+                outputs.append(repr(run_program(code, names)))
+            except EvaluationError as error:
+                outputs.append(str(error))
+        return outputs
+
+    outputs = run_isolated(job, {"obj": Account("ann", planted()), "db": database()}, COPY)
+    assert HIDDEN in outputs[-1]
+    assert not re.search("Zq7|2pK|9Xv|WnE3|5A7137", "".join(outputs))
+    with pytest.raises(SecretUsed):
+        run("len(str(obj['password']))", {"password": planted()}, COPY)
+
+
+def test_ordinary_fields_are_left_alone():
     subject = Service(
         key="k-123456",
         sort_key="a1",
@@ -166,32 +190,32 @@ def test_ordinary_fields_are_left_alone(fork):
         name="annabel",
     )
     paths = [f"obj.{name}" for name in vars(subject)]
-    assert masked_places([*paths, "obj.columns[2]", "obj.users_by_token['t'].name"], subject, fork) == []
+    assert masked_places([*paths, "obj.columns[2]", "obj.users_by_token['t'].name"], subject, FORK) == []
 
 
-def test_the_definitions_of_the_users_code_are_masked(fork):
+def test_the_definitions_of_the_users_code_are_masked():
     paths = ["obj.client_secret", "obj.header()", "obj.connect()"]
-    assert masked_places(paths, Service(), fork) == paths
+    assert masked_places(paths, Service(), FORK) == paths
 
 
-def test_a_suspended_generator_goes_on_with_a_mask(fork):
+def test_a_suspended_generator_goes_on_with_a_mask():
     def produce(token):
         yield
         yield token
 
     subject = produce(planted())
     next(subject)
-    assert masked_places(["next(obj)"], subject, fork) == ["next(obj)"]
+    assert masked_places(["next(obj)"], subject, FORK) == ["next(obj)"]
 
 
-def test_the_environment_and_the_configured_key_are_masked(settings, monkeypatch):
+def test_the_environment_is_masked(monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", planted())
     monkeypatch.setenv("SHOP_DB", f"mysql://ann:{planted()[::-1]}@db")
     monkeypatch.setenv("SHOP_NAME", "corner")
     for path in ["os.environ['SHOP_TOKEN']", "os.getenv('SHOP_DB')", "dict(os.environ)", "obj[0][:3]"]:
         with pytest.raises(SecretUsed):
-            run(f"import os\n{path}", [planted()], settings)
-    assert run("import os\nos.environ['SHOP_NAME']", None, settings).value == "corner"
+            run(f"import os\n{path}", [planted()], FORK)
+    assert run("import os\nos.environ['SHOP_NAME']", None, FORK).value == "corner"
 
 
 def test_semobjs_own_key_is_masked():
@@ -234,11 +258,12 @@ DEPENDENT = [
 
 
 @pytest.mark.parametrize("code", DEPENDENT)
-def test_a_result_that_depends_on_a_secret_is_declined(code, fork):
+def test_a_result_that_depends_on_a_secret_is_declined(code):
     with pytest.raises(SecretUsed):
-        run(code, Account("ann", planted()), fork)
+        run(code, Account("ann", planted()), FORK)
 
 
+@pytest.mark.parametrize("settings", [FORK, COPY], ids=["fork", "copy"])
 def test_holders_come_back_live_with_their_real_secrets(settings):
     ann, bob = Account("ann", planted()), Account("bob", "other-" + planted())
     subject = Service(ranks={ann: 1, bob: 2}, login=Login("ann", planted()), headers=[("Cookie", planted())])
@@ -252,38 +277,41 @@ first, second = obj.ranks
     assert account is bob and login is subject.login and header is subject.headers[0]
     assert login.password == header[1] == ann.password == planted()
     with pytest.raises(SecretUsed):
-        run("obj.login.password[0]", subject, settings)
+        run("obj.login.password[0]", subject, FORK)
 
 
-def test_printing_and_raising_show_a_mask(settings):
+def test_a_holder_that_would_come_back_as_a_copy_is_declined():
+    with pytest.raises(SecretUsed):
+        run_masked(lambda names: run_program("obj", names), {"obj": Account("ann", planted())}, FORK)
+
+
+def test_printing_and_raising_show_a_mask():
     subject = Service(account=Account("ann", planted()), url=f"https://ann:{planted()}@shop.test/a")
-    printed = run("print(obj.account, obj.url)", subject, settings).printed
+    printed = run("print(obj.account, obj.url)", subject, FORK).printed
     assert f"password={HIDDEN}" in printed and f"https://ann:{HIDDEN}@shop.test/a" in printed
     with pytest.raises(EvaluationError, match=HIDDEN):
-        run("raise ValueError(obj.account.password)", subject, settings)
+        run("raise ValueError(obj.account.password)", subject, FORK)
 
 
-def test_an_unrelated_error_is_reported_as_itself(fork):
+def test_an_unrelated_error_is_reported_as_itself():
     with pytest.raises(EvaluationError, match="TypeError") as raised:
-        run("obj.name + 1", Account("ann", planted()), fork)
+        run("obj.name + 1", Account("ann", planted()), FORK)
     assert not isinstance(raised.value, SecretUsed)
 
 
-@pytest.mark.parametrize("library", ["pandas", "polars"])
-def test_a_table_answers_from_its_other_columns(library):
-    settings = Settings(timeout=60)
-    table = __import__(library).DataFrame({"age": [30, 40], "password": [planted(), None]})
-    assert run("int(obj['age'].sum())", table, settings).value == 70
+def test_a_table_answers_from_its_other_columns():
+    table = pandas.DataFrame({"age": [30, 40], "password": [planted(), None]})
+    assert run("int(obj['age'].sum())", table, FORK).value == 70
     for code in ["obj.head(1)", "obj['password'][0]", "int(obj['password'].str.contains('Z').sum())"]:
-        with pytest.raises(EvaluationError):
-            run(code, table, settings)
+        with pytest.raises(SecretUsed):
+            run(code, table, FORK)
     assert table["password"][0] == planted()
 
 
-def test_sql_may_not_read_a_secret_column(settings):
+def test_sql_may_not_read_a_secret_column():
     connection = database()
     query = "obj.execute({!r}).fetchall()".format
-    assert run(query("select name, count(*) from users"), connection, settings).value == [("ann", 1)]
+    assert run(query("select name, count(*) from users"), connection, FORK).value == [("ann", 1)]
     connection.execute("select * from users").fetchall()  # now a cached statement
     for sql in [
         "select * from users",
@@ -292,41 +320,41 @@ def test_sql_may_not_read_a_secret_column(settings):
         "select substr(url, 10) from hosts",
     ]:
         with pytest.raises(SecretUsed):
-            run(query(sql), connection, settings)
+            run(query(sql), connection, FORK)
 
 
-def test_a_sketch_of_a_database_sees_blanks(fork):
+def test_a_sketch_of_a_database_sees_blanks():
     def job(names):
         return names["obj"].execute("select * from users").fetchall()
 
-    assert run_isolated(job, {"obj": database()}, fork) == [("ann", None)]
+    assert run_isolated(job, {"obj": database()}, FORK) == [("ann", None)]
 
 
-def test_files_with_secrets_are_refused(fork, tmp_path):
+def test_files_with_secrets_are_refused(tmp_path):
     secret = {".env": "A=b", "app.yaml": "db:\n  password: fish", "users.csv": "name,password\nann,fish"}
     for name, text in {**secret, "notes.txt": "the password policy: long"}.items():
         (tmp_path / name).write_text(text)
     database(tmp_path / "shop.db").close()
-    assert run("(obj / 'notes.txt').read_text()", tmp_path, fork).value == "the password policy: long"
+    assert run("(obj / 'notes.txt').read_text()", tmp_path, FORK).value == "the password policy: long"
     connect = (
         "import sqlite3\nsqlite3.connect(obj / 'shop.db').execute('select password from users').fetchall()"
     )
     for code in [connect, *(f"open(obj / {name!r}).read()[:2]" for name in secret)]:
         with pytest.raises(SecretUsed):
-            run(code, tmp_path, fork)
+            run(code, tmp_path, FORK)
 
 
-def test_holds_mask_tells_new_values_from_live_ones(fork):
+def test_holds_mask_tells_new_values_from_live_ones():
     def job(names):
         account = names["obj"]
         before = [account, [account], "text", {"a": (account.password,)}, f"was {account.password}"]
         verdicts = list(map(holds_mask, before))
         return [*verdicts, holds_mask(run_program("str(obj.password)[1:4]", names).value)]
 
-    assert run_isolated(job, {"obj": Account("ann", planted())}, fork) == [False] * 3 + [True] * 3
+    assert run_isolated(job, {"obj": Account("ann", planted())}, FORK) == [False] * 3 + [True] * 3
 
 
-def test_masking_runs_none_of_the_users_code(fork):
+def test_masking_runs_none_of_the_users_code():
     calls = []
 
     def spy(self, *_):
@@ -344,11 +372,11 @@ def test_masking_runs_none_of_the_users_code(fork):
     def job(_):
         return list(calls), repr(object.__getattribute__(holder, "password"))
 
-    assert run_isolated(job, {"obj": subject}, fork) == ([], HIDDEN)
+    assert run_isolated(job, {"obj": subject}, FORK) == ([], HIDDEN)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_no_secret_survives_in_a_random_graph(seed, fork):
+def test_no_secret_survives_in_a_random_graph(seed):
     chance = random.Random(seed)
     wrappers = [
         lambda parts: parts,
@@ -368,6 +396,13 @@ def test_no_secret_survives_in_a_random_graph(seed, fork):
         return [chance.choice(leaves), chance.choice([secret, f"<{secret}>", secret.encode()])]
 
     subject = graph(4)
-    seen = run_isolated(lambda names: repr(names["obj"]), {"obj": subject}, fork)
+    seen = run_isolated(lambda names: repr(names["obj"]), {"obj": subject}, FORK)
     assert seen.count(HIDDEN) == repr(subject).count("Zq7") > 0
     assert "Zq7" not in seen
+
+
+def test_a_polars_column_is_masked():
+    import polars
+
+    table = polars.DataFrame({"age": [30, 40], "password": [planted(), None]})
+    assert masked_places(["obj['age'][0]", "obj['password'][0]"], table, COPY) == ["obj['password'][0]"]
