@@ -62,8 +62,10 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
         if issubclass(kind, type | FunctionType):
-            self.modules.add(value.__module__)
-            return super().reducer_override(value)
+            reduced = super().reducer_override(value)
+            if reduced is NotImplemented:  # It goes by name, so the worker will import its module.
+                self.modules.add(value.__module__)
+            return reduced
         try:
             return self._reducer_for(kind)(value)
         except RecursionError:

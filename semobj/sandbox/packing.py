@@ -188,10 +188,10 @@ def _name_of(value: Any) -> tuple[str, str] | None:
 def _recipe(value: Any) -> tuple[bool, list[Any], Any] | None:
     """Return how an allowed constructor makes the value: by `__new__` alone or not, the call, the state."""
     kind = type(value)
+    arguments: Any
     try:
         reducer = copyreg.dispatch_table.get(kind)
-        reduced: Any = reducer(value) if reducer else value.__reduce_ex__(4)
-        maker, arguments, state = (*reduced, None)[:3]
+        maker, arguments, state = (*(reducer(value) if reducer else value.__reduce_ex__(4)), None)[:3]
     except Exception:  # It has no recipe, and may yet be a plain instance.
         return None
     raw = maker is vars(copyreg)["__newobj__"]

@@ -10,7 +10,7 @@ import io
 import os
 import stat
 from types import FrameType, TracebackType
-from typing import IO, Any
+from typing import Any
 
 from semobj.objects.state import fields_of
 from semobj.sandbox.instances import arguments_of, blank, put_fields
@@ -82,11 +82,14 @@ def reduce_file(file: Any) -> Reduced:
     if not is_there or not file.readable() or (is_text and file.writable()):
         raise TypeError("the file cannot be reopened")
     options = {"mode": "r", "encoding": file.encoding, "errors": file.errors} if is_text else {"mode": "rb"}
-    return _file, (file.name, options, file.tell())
+    return _file, (file.name, options, file.tell(), file.writable())
 
 
-def _file(name: str, options: dict[str, Any], place: int) -> IO[Any]:
-    file: IO[Any] = open(name, **options)  # noqa: SIM115
+def _file(name: str, options: dict[str, Any], place: int, writable: bool) -> Any:
+    file: Any = open(name, **options)  # noqa: SIM115
+    if writable:  # It passes a write on to its read-only descriptor, where that is a refusal as in a fork.
+        file = io.FileIO(os.dup(file.fileno()), "r+")
+        file.name = name
     file.seek(place)
     return file
 
