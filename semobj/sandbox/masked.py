@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError, SecretUsed
+from semobj.objects.secrets import HIDDEN
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masking import holds_mask
 from semobj.sandbox.masks import ADVICE, MaskedSecret, in_program, ledger
@@ -40,7 +41,8 @@ def run_masked(
       objects, which go back by identity with their real secrets.
 
     The value is the result's `.value` if the result is a dataclass with such a field, else the result.
-    Only code under `run_program` is watched, so a job may preview masks freely.
+    A result that is plain text is a report for the model, in which a mask may show as a mask. Only code
+    under `run_program` is watched, so a job may preview masks freely.
     """
     try:
         return run_isolated(functools.partial(_watched, job), variables, settings, live=live, code=code)
@@ -52,7 +54,7 @@ def run_masked(
 
 def _watched(job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
     if ledger.in_subject:  # tracing slows a program down
-        sys.settrace(_trace_call)
+        sys.settrace(_trace)
     try:
         result = job(variables)
     except Exception:
@@ -62,22 +64,21 @@ def _watched(job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T
     finally:
         if ledger.in_subject:
             sys.settrace(None)
-    has_value = dataclasses.is_dataclass(result) and hasattr(result, "value")
-    value = result.value if has_value else result  # type: ignore[attr-defined]
-    if ledger.used or (ledger.rendered and value is not None) or (ledger.masks and holds_mask(value)):
+    if ledger.used or (ledger.masks and _is_false(result)):
         raise SecretUsed(ADVICE)
     return result
 
 
-def _trace_call(frame: FrameType, *_: object) -> Any:
-    # An error that is ever caught passes through a frame that has a handler.
-    if not frame.f_code.co_exceptiontable:
-        return None
+def _is_false(result: Any) -> bool:
+    if type(result) is str:
+        return ledger.rendered and HIDDEN not in result
+    has_value = dataclasses.is_dataclass(type(result)) and hasattr(result, "value")
+    value = result.value if has_value else result
+    return (ledger.rendered and value is not None) or holds_mask(value)
+
+
+def _trace(frame: FrameType, event: str, raised: Any) -> Any:
     frame.f_trace_lines = False
-    return _trace_error
-
-
-def _trace_error(frame: FrameType, event: str, raised: Any) -> Any:
     if event == "exception" and issubclass(raised[0], TypeError):
         passed = [frame, *(one for one, _ in traceback.walk_tb(raised[2]))]
         # C code names the real type. Python code, such as `json`, names the type that the mask claims.
@@ -85,4 +86,4 @@ def _trace_error(frame: FrameType, event: str, raised: Any) -> Any:
         held = passed[-1].f_code.co_flags & inspect.CO_OPTIMIZED and passed[-1].f_locals.values()
         if named or MaskedSecret in map(type, held or ()):
             ledger.used |= in_program() or any(one.f_code.co_filename == PROGRAM_FILE for one in passed)
-    return _trace_error
+    return _trace

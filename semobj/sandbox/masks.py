@@ -1,5 +1,9 @@
 """The stand-in for a secret. It holds no text to read, and it notes every attempt to compute with it.
 
+It is no subclass of `str`, because C code such as `re` and `join` would read one without telling it. What
+is true of the secret without being a clue to it still works: it is not empty, it is an instance of its type,
+and it equals another secret or does not. Equal secrets share one mask.
+
 All state here belongs to one isolated child, which runs one job.
 """
 
@@ -65,12 +69,7 @@ def refuse(*_: object, **__: object) -> NoReturn:
 
 
 class MaskedSecret:
-    """A secret's stand-in. Equal secrets share one.
-
-    It is no subclass of `str`, because C code such as `re` and `join` would read one without telling it.
-    What is true of the secret without being a clue to it still works: it is not empty, it is an instance
-    of its type, and it equals another secret or does not.
-    """
+    """Its value cannot be used."""
 
     __slots__ = ()
 
@@ -78,7 +77,9 @@ class MaskedSecret:
         facts = ledger.facts[address(self)]
         if name == "__class__" and in_program():
             return facts.kind
-        if name.startswith("_") or name == "decode" or not hasattr(facts.kind, name):
+        if name in ("decode", "__deepcopy__"):  # `os.environ` decodes each value it hands out
+            return lambda *_: self
+        if name.startswith("_") or not hasattr(facts.kind, name):
             return object.__getattribute__(self, name)
         return refuse() if in_program() else getattr(facts.shown, name)
 
@@ -111,12 +112,6 @@ class MaskedSecret:
 
     def __del__(self) -> None:
         """Do nothing. An object with a finalizer may not leave the sandbox, so no mask reaches a caller."""
-
-    def decode(self, *_: object) -> MaskedSecret:
-        """Stay the same, as `os.environ` decodes each value that it hands out."""
-        return self
-
-    __copy__ = __deepcopy__ = decode
 
 
 _BINARY = "add sub mul truediv floordiv mod divmod pow lshift rshift and or xor"

@@ -19,8 +19,9 @@ client_secret SECRET_KEY _secret_value Authorization Proxy-Authorization auth co
 pin cvv otp recovery_codes _Account__password"""
 ORDINARY_NAMES = """key keys sort_key primary_key public_key cache_key token_count token_type tokens
 max_tokens tokenizer eos_token next_token cost_per_token author authors authority auth_url
-password_changed_at password_length has_password is_secret secretary passenger passed first_pass bypass compass
-led_pin shipping PWD OLDPWD SSH_AUTH_SOCK cookie_domain users_by_token zip_code"""
+password_changed_at password_length has_password is_secret
+secretary passenger passed first_pass bypass compass led_pin shipping PWD OLDPWD SSH_AUTH_SOCK
+cookie_domain users_by_token zip_code"""
 
 
 @pytest.mark.parametrize("name", SECRET_NAMES.split())

@@ -293,6 +293,18 @@ def test_printing_and_raising_show_a_mask():
         run("raise ValueError(obj.account.password)", subject, FORK)
 
 
+def test_a_report_may_show_a_mask_but_nothing_made_from_one():
+    def report(code):
+        return run_masked(
+            lambda names: repr(run_program(code, names)), {"obj": Login("ann", planted())}, FORK
+        )
+
+    assert HIDDEN in report("obj")
+    assert HIDDEN in report("print(obj)")
+    with pytest.raises(SecretUsed):
+        report("len(str(obj.password))")
+
+
 def test_an_unrelated_error_is_reported_as_itself():
     with pytest.raises(EvaluationError, match="TypeError") as raised:
         run("obj.name + 1", Account("ann", planted()), FORK)
