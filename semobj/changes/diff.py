@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os.path
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from semobj.changes.facets import facets_of
@@ -12,7 +12,7 @@ from semobj.changes.facets.attributes import Attributes
 from semobj.changes.facets.base import ABSENT, LINES, Edit, Irreversible, Step
 from semobj.changes.facets.hidden import Referents
 from semobj.changes.snapshot import Snapshot
-from semobj.objects.preview import preview
+from semobj.objects.preview import preview, structure
 from semobj.objects.secrets import HIDDEN, is_secret_name, redact
 
 COPIED = "replaced by an equal copy"
@@ -49,7 +49,7 @@ def lines_of(snapshot: Snapshot, path: list[Step], edits: Iterable[Edit], depth:
 
 
 def _between(states: dict[Any, Any], new: object) -> list[Edit] | None:
-    facets = facets_of(type(new))  # type: ignore[arg-type]
+    facets = facets_of(type(new))
     if (
         type(new) is tuple
         or all(type(one) is Attributes for one in facets)
@@ -100,9 +100,17 @@ def _values(line: Line) -> list[str]:
     if [*map(type, values)] == [str, str]:
         # Two long texts are shown from where they part.
         values = [redact(value) for value in values]
-        if (start := len(os.path.commonprefix(values)) - _WIDTH // 4) > _WIDTH // 4:
+        alike = sum(takewhile(bool, map(str.__eq__, *values)))
+        if (start := alike - _WIDTH // 4) > _WIDTH // 4:
             values = [f"...{value[start:]}" for value in values]
-    return [printable(preview(value, _WIDTH)) for value in values]
+    return list(map(_shown, values))
+
+
+def _shown(value: object) -> str:
+    try:
+        return printable(preview(value, _WIDTH))
+    except RecursionError:
+        return printable(structure(value))
 
 
 def _text(line: Line) -> str:

@@ -26,7 +26,7 @@ class GlobalsWatch:
     def watching(self) -> Iterator[None]:
         previous = sys.gettrace()
 
-        def on_call(frame: FrameType, event: str, argument: object) -> Any:
+        def on_call(frame: FrameType, event: Any, argument: object) -> Any:
             if id(code := frame.f_code) not in self._seen:
                 self._seen[id(code)] = code
                 self._enter(code, frame.f_globals)

@@ -57,7 +57,7 @@ def _class_data(snapshot: Snapshot) -> list[tuple[type, dict[str, object]]]:
     return [
         (record.target, {name: value for name, value in state.items() if is_data(value)})
         for record in snapshot.records.values()
-        if issubclass(type(record.target), type)
+        if issubclass(record.cls, type)
         for state in record.states.values()
     ]
 

@@ -20,6 +20,7 @@ _SHOWN_STEPS = 12
 
 class Record(NamedTuple):
     target: Any
+    cls: type
     states: dict[Facet, Any]
     # The id of the object through which it was first found, or the name of a root.
     parent: int | str
@@ -82,7 +83,7 @@ class Snapshot:
             states = {
                 facet: facet.read(target) for facet in facets if self._rehearsing or facet is not FINGERPRINT
             }
-            records[key] = Record(target, states, parent, outside)
+            records[key] = Record(target, cls, states, parent, outside)
             for facet, state in states.items():
                 queue.extend([(key, part) for part in facet.parts(state) if type(part) not in ATOMS])
             if cls not in classes and type(facets[0]) is Attributes:
@@ -101,14 +102,14 @@ class Snapshot:
 
     def transitions(self) -> Iterator[Transition]:
         """Yield each facet that is no longer as recorded."""
-        for target, states, _, _ in self.records.values():
+        for target, _, states, _, _ in self.records.values():
             for facet, before in states.items():
                 if not facet.same(before, after := facet.read(target)):
                     yield Transition(target, facet, before, after)
 
     def first_changed(self) -> object | None:
         """Return an object that is no longer as recorded, if there is one."""
-        for target, states, _, _ in self.records.values():
+        for target, _, states, _, _ in self.records.values():
             for facet, state in states.items():
                 if not facet.still_has(target, state):
                     return target  # type: ignore[no-any-return]

@@ -89,8 +89,8 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
 def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:
     """Run the code, and return the effects that showed while it ran."""
     effects: list[str] = []
-    for target, _, _, outside in snapshot.records.values():
-        if issubclass(type(target), sqlite3.Connection) and not outside:
+    for target, cls, _, _, outside in snapshot.records.values():
+        if issubclass(cls, sqlite3.Connection) and not outside:
             with contextlib.suppress(sqlite3.ProgrammingError):  # closed, or bound to another thread
                 prepare_rehearsal(target, effects)
     watch = GlobalsWatch(snapshot)
@@ -103,6 +103,8 @@ def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:
         # The rest of a refusal is advice to one who asked a question.
         refused = (str(one).removeprefix("Refused: ").split(". A")[0] for one in refusals.noticed)
         effects += (f"{what}; what follows from it is not previewed" for what in refused)
+    recast = (one.target for one in snapshot.records.values() if type(one.target) is not one.cls)
+    effects += (f"{path_text(snapshot.path(target))}: it gets another class" for target in recast)
     return [*effects, *watch.effects()]
 
 

@@ -10,6 +10,7 @@ import sqlite3
 import types
 import weakref
 from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable
 from typing import Any
 
 from semobj.changes.alignment import is_value
@@ -20,6 +21,7 @@ from semobj.changes.facets.attributes import (
     ClassAttributes,
     Properties,
     RandomState,
+    UserAttributes,
 )
 from semobj.changes.facets.base import Facet
 from semobj.changes.facets.containers import DictItems, SequenceItems, SetItems
@@ -36,10 +38,9 @@ _BY_BASE: dict[Any, tuple[Facet, ...]] = {
     **{base: (DictItems(base),) for base in (dict, OrderedDict)},
     **{base: (SetItems(base),) for base in (set, frozenset)},
     defaultdict: (DictItems(dict), Properties("default_factory")),
-    BaseException: (Properties("args", "__cause__", "__context__"),),
     sqlite3.Connection: (DatabaseRows(), Properties("row_factory", "text_factory")),
     random.SystemRandom: (),
-    random.Random: (RandomState(random.Random.getstate, random.Random.setstate),),
+    random.Random: (RandomState(),),
     types.FunctionType: (Referents(closure),),
     types.FrameType: (Referents(local_values),),
     weakref.ref: (Referents(lambda reference: [weakref.ref.__call__(reference)]),),
@@ -73,15 +74,13 @@ def _clear_graph_cache(graph: Any) -> None:
     vars(graph).get("__networkx_cache__", {}).clear()
 
 
-@functools.lru_cache(maxsize=4096)
-def facets_of(cls: Any) -> tuple[Facet, ...]:
-    """Return the facets that together are the whole state of an instance of the class."""
+def _find_facets(cls: Any) -> tuple[Facet, ...]:
     if is_value(cls) or issubclass(cls, _WITHOUT_STATE):
         return ()
     if issubclass(cls, type):
         return (ClassAttributes(),)
     if issubclass(cls, loaded_classes("pandas", "DataFrame", "Series")):
-        return (TableCells(),)
+        return (TableCells(), UserAttributes())
     if str(cls.__module__).partition(".")[0] == "pandas":
         return (FINGERPRINT,)
     if issubclass(cls, loaded_classes("networkx", "Graph")):
@@ -91,8 +90,16 @@ def facets_of(cls: Any) -> tuple[Facet, ...]:
     attributes = (Attributes(cls),) if cls.__dictoffset__ or hasattr(cls, "__slots__") else ()
     if issubclass(cls, loaded_classes("numpy", "ndarray")):
         return (*attributes, ArrayCells())
+    if issubclass(cls, BaseException):
+        members = (vars(base).items() for base in cls.__mro__ if base.__module__ == "builtins")
+        names = [name for each in members for name, one in each if type(one) is types.MemberDescriptorType]
+        return (*attributes, Properties("args", "__cause__", "__context__", "__traceback__", *names))
     if known := next((base for base in cls.__mro__ if base in _BY_BASE), None):
         return (*attributes, *_BY_BASE[known])
     if any(map(_keeps_hidden_state, cls.__mro__)):
         return (*attributes, Referents(), FINGERPRINT)
     return attributes
+
+
+facets_of: Callable[[type], tuple[Facet, ...]] = functools.lru_cache(maxsize=4096)(_find_facets)
+"""Return the facets that together are the whole state of an instance of the class."""

@@ -41,7 +41,7 @@ class ArrayCells(Facet):
         return state.flat if state.dtype == object else ()
 
     def steps(self, state: Any) -> Iterable[Step]:
-        return (_cell(state, flat) for flat in range(state.size))
+        return (_cell(state, flat) for flat, _ in enumerate(self.parts(state)))
 
     def same(self, before: Any, after: Any) -> bool:
         return self._alike(before, after) and not len(differing_cells(before, after))

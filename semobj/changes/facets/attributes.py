@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import random
 from collections.abc import Callable, Iterable, Iterator
+from types import FunctionType
 from typing import Any
 
 from semobj.changes.alignment import same, same_items
@@ -104,21 +106,40 @@ class CachingAttributes(Attributes):
         return (None if name in self.caches else value for name, value in state.items())
 
 
-class ClassAttributes(Named):
-    def read(self, target: type) -> Fields:
-        # Python itself adds names such as `__slotnames__` and `__annotations__` when a class is only used.
-        own = (name for name in vars(target) if name[:1] + name[-1:] != "__" and name != "_abc_impl")
-        return {name: vars(target)[name] for name in own}
+class SomeAttributes(Named):
+    """A part of a namespace, written one name at a time through `base`."""
 
-    def write(self, target: type, state: Fields) -> None:
+    base: Any = object
+
+    def write(self, target: Any, state: Fields) -> None:
         removed, assigned = self.delta(self.read(target), state)
         for name in removed:
-            type.__delattr__(target, name)
+            self.base.__delattr__(target, name)
         for name, value in assigned.items():
-            type.__setattr__(target, name, value)
+            self.base.__setattr__(target, name, value)
 
 
-class Properties(Named):
+class ClassAttributes(SomeAttributes):
+    base = type
+
+    def read(self, target: type) -> Fields:
+        # Python itself keeps caches under names such as `__slotnames__` and `_abc_impl`.
+        return {
+            name: value
+            for name, value in vars(target).items()
+            if type(value) is FunctionType or (name[:1] + name[-1:] != "__" and name != "_abc_impl")
+        }
+
+
+class UserAttributes(SomeAttributes):
+    """What the user has set on a library's object, whose private names and accessors are its own affair."""
+
+    def read(self, target: Any) -> Fields:
+        fields = fields_of(target)
+        return {name: fields[name] for name in fields if name[:1] != "_" and not hasattr(type(target), name)}
+
+
+class Properties(SomeAttributes):
     """Attributes that a built-in base keeps outside `__dict__`."""
 
     def __init__(self, *names: str) -> None:
@@ -127,20 +148,13 @@ class Properties(Named):
     def read(self, target: Any) -> Fields:
         return {name: object.__getattribute__(target, name) for name in self.names}
 
-    def write(self, target: Any, state: Fields) -> None:
-        for name, value in self.delta(self.read(target), state)[1].items():
-            object.__setattr__(target, name, value)
-
 
 class RandomState(Facet):
-    def __init__(self, read: Callable[[Any], Any], write: Callable[[Any, Any], object]) -> None:
-        self._read, self._write = read, write
-
-    def read(self, target: Any) -> Any:
-        return self._read(target)
+    def read(self, target: random.Random) -> Any:
+        return random.Random.getstate(target)
 
     def edits(self, target: Any, before: Any, after: Any) -> list[Edit]:
         return [Edit(WHOLE, "random state changed")]
 
     def write(self, target: Any, state: Any) -> None:
-        self._write(target, state)
+        random.Random.setstate(target, state)

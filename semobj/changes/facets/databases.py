@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from semobj.changes.facets.base import ABSENT, Edit, Facet, Irreversible, Step
+from semobj.changes.facets.base import ABSENT, Edit, Facet, Irreversible, Step, sampled
 from semobj.changes.facets.sqlite import PRAGMAS, SCHEMA, Row, Table, Tables, dump, restore
-from semobj.objects.secrets import is_secret_name
+from semobj.objects.secrets import HIDDEN, is_secret_name
 
 _NO_TABLE = Table((), 1, {})
 _UNRECORDED = re.compile(
@@ -36,11 +36,43 @@ def prepare_rehearsal(connection: sqlite3.Connection, effects: list[str]) -> Non
     connection.set_trace_callback(note)
 
 
-def _cells(table: Table, row: Row) -> Iterator[tuple[str, object, str]]:
-    """Yield each column, its cell and the name that it stands under: in a table of settings, the row's."""
-    setting = next((cell for cell in row if type(cell) is str and is_secret_name(cell)), None)
-    for column, cell in list(zip(table.columns, row, strict=True))[table.key_size :]:
-        yield column, cell, setting if setting and cell is not setting else column
+def _cells(table: Table, row: Row) -> dict[str, Any]:
+    return dict(list(zip(table.columns, row, strict=True))[table.key_size :])
+
+
+def _is_secret(column: str, row: Row) -> bool:
+    """In a table of settings it is another cell of the row that names the value."""
+    names = [column, *row] if column.lower() in ("value", "val") else [column]
+    return any(type(name) is str and is_secret_name(name) for name in names)
+
+
+def _shown(cells: Iterable[tuple[str, object]], row: Row) -> dict[str, object]:
+    return {column: HIDDEN if _is_secret(column, row) else cell for column, cell in cells}
+
+
+def _row_edits(name: str, old: Table, removed: list[Row], new: Table) -> Iterator[Edit]:
+    def step(table: Table, key: Row, column: str = "") -> Step:
+        shown = tuple(_shown(zip(table.columns, key, strict=False), key).values())
+        suffix = f".{column}" * bool(column)
+        return Step("{}[{!r}]{}", (name, shown if len(key) > 1 else shown[0], suffix), f"{name}[*]{suffix}")
+
+    def whole(table: Table, row: Row) -> object:
+        return row[-1] if name.endswith(SCHEMA) else _shown(_cells(table, row).items(), row)
+
+    for key, times in sampled(removed):
+        yield Edit(step(old, key), "removed", old=whole(old, old.rows[key]), times=times)
+    for key, times in sampled([key for key in new.rows if key not in old.rows]):
+        yield Edit(step(new, key), "inserted", new=whole(new, new.rows[key]), times=times)
+    olds, news = (_cells(table, tuple(range(len(table.columns)))) for table in (old, new))
+    kept = [key for key in new.rows if key in old.rows]
+    for column, at in news.items():
+        was = olds.get(column)
+        changed = [key for key in kept if (None if was is None else old.rows[key][was]) != new.rows[key][at]]
+        for key, times in sampled(changed):
+            before, after = old.rows[key], new.rows[key]
+            place = step(new, key, column)._replace(name="secret" * _is_secret(column, before + after))
+            cell = ABSENT if was is None else before[was]
+            yield Edit(place, "added" if was is None else "changed", cell, after[at], times)
 
 
 class DatabaseRows(Facet):
@@ -61,38 +93,7 @@ class DatabaseRows(Facet):
                     if owns and sql.upper().startswith("CREATE VIRTUAL"):
                         raise Irreversible(f"the virtual table {virtual} changes")
             prefix = f".{name}" if database == "main" else f".{database}.{name}"
-            yield from self._table_edits(prefix, old, removed, new, schema=name == SCHEMA)
-
-    def _table_edits(
-        self, prefix: str, old: Table, removed: list[Row], new: Table, *, schema: bool
-    ) -> Iterator[Edit]:
-        def step(key: Row, column: str = "", name: str = "") -> Step:
-            suffix = f".{column}" if column else ""
-            return Step(
-                "{}[{!r}]{}", (prefix, key if len(key) > 1 else key[0], suffix), f"{prefix}[*]{suffix}", name
-            )
-
-        def shown(table: Table, row: Row) -> object:
-            if schema:
-                return row[-1]
-            return {
-                column: ... if is_secret_name(name) else cell for column, cell, name in _cells(table, row)
-            }
-
-        for key in removed:
-            yield Edit(step(key), "removed", old=shown(old, old.rows[key]))
-        for key, row in new.rows.items():
-            if key not in old.rows:
-                yield Edit(step(key), "inserted", new=shown(new, row))
-                continue
-            was = {column: cell for column, cell, _ in _cells(old, old.rows[key])}
-            secret = any(
-                is_secret_name(name) and name != column for column, _, name in _cells(old, old.rows[key])
-            )
-            for column, cell, name in _cells(new, row):
-                if cell != was.get(column):
-                    at = step(key, column, "secret" if secret else name)
-                    yield Edit(at, "changed" if column in was else "added", was.get(column, ABSENT), cell)
+            yield from _row_edits(prefix, old, removed, new)
 
     def delta(self, before: Tables, after: Tables) -> dict[tuple[str, str], tuple[list[Row], Table]]:
         """Return, for each table that differs, the keys of its lost rows and a table of its new ones."""

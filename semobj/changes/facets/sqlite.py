@@ -63,7 +63,7 @@ def _read_table(cursor: sqlite3.Cursor, database: str, name: str) -> Table:
 
 
 def _dump(cursor: sqlite3.Cursor) -> Tables:
-    tables = {}
+    tables: Tables = {}
     for _, database, _ in cursor.execute("PRAGMA database_list").fetchall():
         query = (
             f"SELECT name, type, sql, rootpage FROM {_quoted(database, SCHEMA)} WHERE sql > '' ORDER BY rowid"
@@ -121,17 +121,18 @@ def restore(connection: sqlite3.Connection, expected: Tables, wanted: Tables) ->
             cursor.execute(f"PRAGMA defer_foreign_keys = {deferred}")
 
 
-def _objects(tables: Tables) -> list[tuple[str, str, str, str]]:
+def _objects(tables: Tables) -> list[Row]:
+    """Return the database, name, type and SQL of each table, index, view and trigger."""
     schemas = ((database, table) for (database, name), table in sorted(tables.items()) if name == SCHEMA)
     return [(database, *row[1:]) for database, table in schemas for row in table.rows.values()]
 
 
 def _rebuild(cursor: sqlite3.Cursor, now: Tables, wanted: Tables) -> None:
-    def drop(objects: list[tuple[str, str, str, str]]) -> None:
+    def drop(objects: list[Row]) -> None:
         for database, name, kind, _ in reversed(objects):
             cursor.execute(f"DROP {kind} IF EXISTS {_quoted(database, name)}")
 
-    def create(objects: list[tuple[str, str, str, str]]) -> None:
+    def create(objects: list[Row]) -> None:
         for database, _, _, sql in objects:
             start = re.match(r"CREATE (?:UNIQUE )?\w+ ", sql).end()  # type: ignore[union-attr]
             cursor.execute(f"{sql[:start]}{_quoted(database)}.{sql[start:]}")

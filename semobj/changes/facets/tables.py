@@ -67,9 +67,15 @@ def _row_numbers(table: Any) -> list[tuple[Any, int]]:
 
 
 def _match_rows(before: Any, after: Any, shared: list[tuple[Any, Any]]) -> list[int]:
-    """Find each row of `after` in `before`: by label, or by content if rows were numbered afresh."""
-    old, new = _row_numbers(before), _row_numbers(after)
-    if shared and after.index.equals(sys.modules["pandas"].RangeIndex(len(after))):
+    """Find each row of `after` in `before`: by label, or by content if rows may have got new labels."""
+    rows = {label: row for row, label in enumerate(_row_numbers(before))}
+    by_label = [rows.get(label, NEW) for label in _row_numbers(after)]
+
+    def explains_all(sources: list[int]) -> bool:
+        return len(after) - sources.count(NEW) == min(len(before), len(after))
+
+    renumbered = after.index.equals(sys.modules["pandas"].RangeIndex(len(after)))
+    if shared and (renumbered or not explains_all(by_label)):
         contents = [
             zip(*(map(token, pair[side].tolist()) for pair in shared), strict=True) for side in (0, 1)
         ]
@@ -77,10 +83,9 @@ def _match_rows(before: Any, after: Any, shared: list[tuple[Any, Any]]) -> list[
         for row, content in reversed(list(enumerate(contents[0]))):
             waiting.setdefault(content, []).append(row)
         by_content = [waiting[content].pop() if waiting.get(content) else NEW for content in contents[1]]
-        if len(after) - by_content.count(NEW) == min(len(before), len(after)):
+        if explains_all(by_content):
             return by_content
-    rows = {label: row for row, label in enumerate(old)}
-    return [rows.get(label, NEW) for label in new]
+    return by_label
 
 
 class TableCells(Facet):
@@ -109,7 +114,7 @@ class TableCells(Facet):
         for verb, ours, theirs in (("column removed", old, new), ("column added", new, old)):
             for (label, _), column in (entry for entry in ours.items() if entry[0] not in theirs):
                 step = Step("[{!r}]", (label,), f"[{label!r}]", label)
-                yield Edit(step, verb, new=column.head(4).tolist() + [...] * (len(column) > 4))
+                yield Edit(step, verb, new=column.tolist())
         shared = [key for key in new if key in old]
         if shared != [key for key in old if key in new]:
             yield Edit(attribute("columns"), "reordered")
