@@ -5,10 +5,12 @@ uv run python benchmarks/isolation.py [cases] [soak] [cost]
 
 import argparse
 import ast
+import contextlib
 import functools
 import os
 import statistics
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -20,9 +22,17 @@ sys.path.insert(0, str(ROOT))
 
 from semobj.errors import EvaluationError  # noqa: E402
 from semobj.sandbox.isolation import guards_in_force  # noqa: E402
+from semobj.sandbox.program import run_program  # noqa: E402
 from tests.sandbox import cases  # noqa: E402
 from tests.sandbox.subjects import Book, Library, evaluate  # noqa: E402
 
+LOOP = """
+import time
+start, counts = time.process_time(), {}
+for n in range(500_000):
+    counts[n % 7] = counts.get(n % 7, 0) + n.real
+time.process_time() - start
+"""
 SOAK = """
 import logging, os, sys, threading, time
 sys.path.insert(0, {root!r})
@@ -94,11 +104,32 @@ def print_cases():
             lambda name, mode: not cases.is_stopped(cases.RUNAWAYS[name], mode),
         ),
     ]
-    print("| | Cases | fork | copy |\n|---|---|---|---|")
-    for title, names, fails in rows:
-        failed = [[name for name in names if fails(name, mode)] for mode in ("fork", "copy")]
-        cells = [f"{len(some)} {some}" if some else "0" for some in failed]
+
+    def column(mode):
+        failed = ([name for name in names if fails(name, mode)] for _, names, fails in rows)
+        return [f"{len(some)} ({'; '.join(some)})" if some else "0" for some in failed]
+
+    columns = [column("fork"), column("copy")]
+    with without_kernel_guards():
+        columns.append(column("copy"))
+    print("| | Cases | fork | copy | copy, audit hook alone |\n|---|---|---|---|---|")
+    for (title, names, _), *cells in zip(rows, *columns, strict=True):
         print(f"| {title} | {len(names)} | {' | '.join(cells)} |")
+
+
+@contextlib.contextmanager
+def without_kernel_guards():
+    """Start workers that find neither seccomp nor Landlock, as on macOS and Windows."""
+    with tempfile.TemporaryDirectory() as folder:
+        patch = "import landlockpy, seccompy\nlandlockpy.supported = seccompy.supported = lambda: False"
+        Path(folder, "sitecustomize.py").write_text(patch)
+        sys.path.insert(0, folder)
+        evaluate(None, "", "copy")  # This uses up the spare worker that has them.
+        try:
+            yield
+        finally:
+            sys.path.remove(folder)
+            evaluate(None, "", "copy")
 
 
 def print_soak():
@@ -156,6 +187,8 @@ def print_cost():
     print("| At 500 MB resident | Median ms | Times a bare fork |\n|---|---|---|")
     for name, milliseconds in times.items():
         print(f"| {name} | {milliseconds:.1f} | {milliseconds / times['bare fork and wait']:.2f} |")
+    ratios = [evaluate(None, LOOP) / run_program(LOOP, {}).value for _ in range(9)]
+    print(f"\nA loop under the guards takes {statistics.median(ratios):.2f} times as long as without them.")
 
 
 if __name__ == "__main__":

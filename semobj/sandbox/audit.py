@@ -10,9 +10,10 @@ import stat
 import sys
 import traceback
 from collections.abc import Callable, Container
+from itertools import islice
 from typing import Any
 
-from semobj.sandbox.refusals import Refused, refuse
+from semobj.sandbox.refusals import refuse
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 _PROCESS_SECRETS = re.compile(r"/proc/\d+/(task/\d+/)?(environ|mem|cmdline)")
@@ -68,17 +69,10 @@ _JUDGES: dict[str, Callable[..., str | None]] = {
 
 def _hook(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _JUDGES and (what := _JUDGES[event](*arguments)):
-        callers = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe(1))]
         # An event loop wakes itself through a pair of sockets that lead nowhere else.
-        if event.startswith("socket.") and any(code.co_name.endswith("socketpair") for code in callers[:3]):
-            return
-        # Libraries probe the system when they are imported, and do without what they are denied.
-        for code in callers:
-            if code.co_filename.startswith("<frozen importlib"):
-                raise Refused(f"Refused: {what}, while importing a module.")
-            if code.co_name == "run_program":
-                break
-        refuse(what)
+        callers = islice(traceback.walk_stack(sys._getframe()), 4) if event.startswith("socket.") else ()
+        if not any(frame.f_code.co_name.endswith("socketpair") for frame, _ in callers):
+            refuse(what)
 
 
 def install_audit_hook(replaced: Container[int] = ()) -> None:

@@ -7,6 +7,7 @@ import io
 import logging
 import pickle
 import sqlite3
+import sys
 import weakref
 from collections.abc import Callable
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType, TracebackType
@@ -19,7 +20,7 @@ from semobj.sandbox import snapshots
 from semobj.sandbox.databases import reduce_connection
 from semobj.sandbox.identity import ATOMS, loaded_classes
 from semobj.sandbox.instances import blank, put_fields
-from semobj.sandbox.placeholders import Placeholder
+from semobj.sandbox.placeholders import LOCKS, Placeholder
 
 _PROTOCOL = 5
 _FILES = (io.TextIOWrapper, io.BufferedReader, io.BufferedRandom, io.BufferedWriter, io.FileIO)
@@ -66,12 +67,14 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
             if reduced is NotImplemented:  # It goes by name, so the worker will import its module.
                 self.modules.add(value.__module__)
             return reduced
+        if value is sys.stdout or value is sys.stderr:
+            return getattr, (sys, "stdout")
         try:
             return self._reducer_for(kind)(value)
         except RecursionError:
             raise
         except Exception:
-            return Placeholder, (f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins."),)
+            return Placeholder, (_full_name(kind),)
 
     def _choose_reducer(self, kind: Any) -> Callable[[Any], Any]:
         for kinds, reducer in _REDUCERS:
@@ -81,6 +84,8 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
             return _refuse  # Its copy would attach to the real memory.
         if kind is weakref.ref:
             return _reduce_weak
+        if kind is type(self._reducer_for):
+            return _reduce_cached
         if kind is BuiltinFunctionType:
             return _reduce_builtin
         if issubclass(kind, ModuleType):
@@ -123,9 +128,24 @@ def _refuse(value: object) -> Any:
 
 
 def _reduce_builtin(function: Any) -> Any:
-    if function.__self__ is not None and not isinstance(function.__self__, type | ModuleType):
-        function.__self__.__reduce_ex__(_PROTOCOL)  # A lock's method cannot be copied either.
+    owner = function.__self__
+    if not isinstance(owner, type | ModuleType | None) and _full_name(type(owner)) not in LOCKS:
+        owner.__reduce_ex__(_PROTOCOL)  # The method of what cannot be copied cannot be copied either.
     return NotImplemented
+
+
+def _reduce_cached(function: Any) -> Any:
+    if function.__module__ != "__main__" and "<locals>" not in function.__qualname__:
+        return NotImplemented  # It goes by name.
+    return _cached, (function.__wrapped__, function.cache_parameters())
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _full_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
 
 
 def _instance(kind: type, fields: dict[str, Any]) -> object:

@@ -126,9 +126,9 @@ def run_copied(task: Task) -> Any:
     try:
         try:
             cloner = clone(list(task.variables.values()), task)
+            setting = pickle.dumps((os.getcwd(), sys.path, dict(os.environ)))
         except Exception as error:
             raise not_copied(error) from error
-        setting = pickle.dumps((os.getcwd(), sys.path, dict(os.environ)))
         reply = worker.ask(setting + cloner.output.getvalue(), task.timeout)
     finally:
         worker.stop()

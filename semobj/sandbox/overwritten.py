@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import copy
 import operator
+import sys
 from collections import deque
 from collections.abc import Callable
 from itertools import chain
@@ -19,9 +20,12 @@ watched: dict[int, object] = {}
 """The objects that go back by identity. Empty outside a child."""
 
 
-def watch_containers(tree: ast.AST) -> Callable[[Any], Any]:
+def watch_containers(tree: ast.Module) -> Callable[[Any], Any]:
     """Note the live containers now. The function returned gives a copy for one that has changed since."""
-    if not watched or not any(map(_may_change, ast.walk(tree))):
+    # A call as the last statement is there for its value.
+    if not watched or not any(
+        _may_change(node) for node in ast.walk(tree) if not (type(node) is ast.Expr and node is tree.body[-1])
+    ):
         return lambda value: value
     tables = loaded_classes("pandas", "DataFrame", "Series")
     arrays = (bytearray, *loaded_classes("array", "array"), *loaded_classes("numpy", "ndarray"))
@@ -34,7 +38,7 @@ def watch_containers(tree: ast.AST) -> Callable[[Any], Any]:
             if issubclass(kind, base):
                 return list(base.__iter__(value))
         if issubclass(kind, tables):
-            return value.copy()
+            return value.copy(deep=sys.modules["pandas"].__version__ < "3")  # Since 3 it copies on write.
         return hash(value.tobytes() if hasattr(value, "tobytes") else bytes(value))
 
     kinds = (dict, list, set, deque, *tables, *arrays)
@@ -60,12 +64,12 @@ def _is_private(value: object, kinds: tuple[type, ...]) -> bool:
 
 def _may_change(node: ast.AST) -> bool:
     match node:
+        case ast.Expr(value=ast.Call(func=ast.Name(id="print"))):
+            return False
         case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
             return True
         case ast.AugAssign() | ast.Expr(value=ast.Call()) | ast.keyword(arg="inplace" | "out"):
             return True
-        case ast.Attribute(attr=name):
-            return (
-                name.startswith(("pop", "setdefault", "sort", "remove", "append")) and name != "sort_values"
-            )
+        case ast.Attribute(attr="pop" | "popleft" | "popitem" | "setdefault" | "sort" | "append" | "remove"):
+            return True
     return False

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import threading
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -11,7 +13,9 @@ from semobj.errors import EvaluationError
 from semobj.objects.state import fields_of
 from semobj.sandbox import refusals
 from semobj.sandbox.identity import ATOMS, DEFINITIONS
+from semobj.sandbox.policy import PROGRAM_FILE
 
+LOCKS: dict[str, Any] = {"_thread.lock": threading.Lock, "_thread.RLock": threading.RLock}
 _SEARCH_LIMIT = 200_000
 _unnamed: set[int] = set()
 
@@ -23,10 +27,11 @@ class NotCopied(EvaluationError, AttributeError):
 class Placeholder:
     """Says which part it stands for, when shown and when touched."""
 
-    __slots__ = ("__weakref__", "_kind", "_path")
+    __slots__ = ("__weakref__", "_kind", "_lock", "_path")
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
+        self._lock: Any = LOCKS[kind]() if kind in LOCKS else None
         self._path = "a part of the object"
         _unnamed.add(id(self))
 
@@ -38,24 +43,28 @@ class Placeholder:
             f"{self._path} ({self._kind}) could not be copied into the sandbox. Ask about the other parts, "
             'or configure isolation="fork" (on Linux) or isolation="none".'
         )
-        refusals.noticed.append(error)
+        refusals.record(error)
         raise error
 
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: str) -> Any:
+        if self._works_for_caller():
+            return getattr(self._lock, name)
         if name.startswith("_"):  # Libraries probe for their protocols.
             raise AttributeError(name)
-        self._touched()
+        return self._touched()
+
+    def __enter__(self) -> Any:
+        return self._lock.__enter__() if self._works_for_caller() else self._touched()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def _works_for_caller(self) -> bool:
+        """A method that takes its object's lock needs just any lock. A question about the lock does not."""
+        return bool(self._lock) and sys._getframe(2).f_code.co_filename != PROGRAM_FILE
 
     def __bool__(self) -> bool:
         return True
-
-    def __enter__(self) -> None:
-        # Nothing runs beside the code, so a method that takes its object's lock needs none.
-        if not self._kind.endswith(("lock", "Lock")):
-            self._touched()
-
-    def __exit__(self, *_: object) -> None:
-        pass
 
     __call__ = __iter__ = __next__ = __len__ = __getitem__ = __setitem__ = __contains__ = _touched
 

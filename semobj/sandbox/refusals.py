@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
+import traceback
 from typing import NoReturn
 
 from semobj.errors import EvaluationError
@@ -32,9 +34,20 @@ class Refused(EvaluationError, PermissionError):
     """The code tried to act on the world outside its evaluation."""
 
 
+def record(error: EvaluationError) -> None:
+    """Fail the current program with this error, unless the value cannot depend on it."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        # Libraries probe the system when they are imported, and a log line that is lost changes no answer.
+        if frame.f_globals.get("__name__") in ("importlib._bootstrap", "_frozen_importlib", "logging"):
+            return
+        if frame.f_code.co_name == "run_program":
+            break
+    noticed.append(error)
+
+
 def notice(what: str) -> Refused:
     """Record that something is refused, as in "deleting 'a.txt'"."""
-    noticed.append(refusal := Refused(f"Refused: {what}. {_ADVICE}"))
+    record(refusal := Refused(f"Refused: {what}. {_ADVICE}"))
     return refusal
 
 

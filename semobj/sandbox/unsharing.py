@@ -49,9 +49,11 @@ def replace_descriptors(keep: Container[int]) -> set[int]:
     proc = os.stat("/proc/self").st_dev
     replaced = set()
     for number in inherited:
+        if number in keep or number in (dead, sink):
+            continue
         if number in (1, 2):
             os.dup2(sink, number)
-        elif number not in keep and number not in (dead, sink) and not _reopen(number, proc):
+        elif not _reopen(number, proc):
             os.dup2(dead, number)
             replaced.add(number)
     return replaced

@@ -64,7 +64,7 @@ ORDINARY = {
     "class Size:\n    def __len__(self):\n        return 4\nlen(Size())": 4,
     "import io\nwith io.StringIO('a') as file:\n    answer = file.read()": "a",
     "import asyncio\nasync def f():\n    return await asyncio.sleep(0, 3)\nasyncio.run(f())": 3,
-    "import threading\nout = []\nt = threading.Thread(target=out.append, args=[1])\nt.start()\nt.join()\nout": [
+    "from threading import *\nout = []\nt = Thread(target=out.append, args=[1])\nt.start()\nt.join()\nout": [
         1
     ],
     "import pandas as pd\nt = 1\nlen(pd.DataFrame({'v': [1, 2, 3]}).query('v > @t'))": 2,

@@ -21,7 +21,7 @@ def test_a_part_that_cannot_be_copied_is_named_and_the_rest_works():
     with socket.socket() as connection:
         subject = {"tally": Tally(), "peers": [connection], "jobs": queue.Queue()}
         subject["jobs"].put(1)
-        code = "obj['tally'].total(), obj['jobs'].qsize(), obj['peers'][0]"
+        code = "obj['tally'].total(), obj['jobs'].get(), obj['peers'][0]"
         assert evaluate(subject, code, "copy") == (3, 1, connection)
         with pytest.raises(
             EvaluationError, match=r"obj\['peers'\]\[0\] \(socket.socket\) could not be copied"
@@ -64,6 +64,15 @@ def test_what_plain_pickle_gets_wrong_is_copied():
     subject = ada, Wrapper([1, 1]), logger, weakref.ref(bob)
     code = "ada, wrapper, logger, bob = obj\nada in bob().friends, wrapper.count(1), logger.level"
     assert evaluate(subject, code, "copy") == (True, 2, logging.ERROR)
+
+
+def test_an_object_that_logs_can_be_asked(tmp_path, isolated):
+    logger = logging.Logger("shop")
+    logger.addHandler(logging.StreamHandler())
+    logger.addHandler(to_file := logging.FileHandler(tmp_path / "log"))
+    assert evaluate(logger, "obj.error('asked')\n1", isolated) == 1
+    to_file.close()
+    assert (tmp_path / "log").read_text() == ""
 
 
 def test_a_long_chain_is_copied():

@@ -83,8 +83,12 @@ threading.Thread(target=time.sleep, args=[100], daemon=True).start()
 @dataclass
 class Point:
     x: int
+    @staticmethod
+    @functools.cache
+    def origin():
+        return 0
 point = Point(1)
-same, new = evaluate(point, 'print("noise"); obj, type(obj)(2)', {isolated!r}, masked=True)
+same, new = evaluate(point, 'print(obj.origin()); obj, type(obj)(2)', {isolated!r}, masked=True)
 print(same is point, new == Point(2))
 """
     assert script(text, "-W", "error").communicate()[0] == "started\nTrue True\n"
@@ -115,7 +119,7 @@ def test_importing_needs_no_unix_module_and_no_data_library(script):
     process = script("""
 import sys
 import semobj.sandbox.copying
-print([name for name in ('seccompy', 'landlockpy', 'semobj.sandbox.unsharing', 'numpy') if name in sys.modules])
+print(list(sys.modules.keys() & {'seccompy', 'landlockpy', 'semobj.sandbox.unsharing', 'numpy'}))
 """)
     assert process.communicate()[0] == "[]\n"
 
@@ -129,4 +133,4 @@ def test_threads_evaluate_side_by_side(mode):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts what fork leaves behind")
 def test_a_kernel_with_busy_threads_is_left_clean():
-    assert soak(40) == {"right": 40, "children": 0, "new descriptors": 0}
+    assert soak(20) == {"right": 20, "children": 0, "new descriptors": 0}

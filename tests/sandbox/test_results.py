@@ -80,8 +80,9 @@ def test_a_container_that_the_code_changed_comes_back_as_changed(library, isolat
 def test_frames_and_arrays_are_live_until_the_code_changes_them():
     book = Book("Kim", 1)
     frame, numbers = pandas.DataFrame({"n": [2, 1], "book": [book, None]}), numpy.array([2, 1])
-    assert evaluate(frame, "print(1)\nobj") is frame
+    assert evaluate(frame, "obj.sum(numeric_only=True)\nobj") is frame
     assert list(evaluate(frame, "obj['m'] = 1\nobj")) == ["n", "book", "m"]
+    assert evaluate(frame, "obj.loc[0, 'n'] = 5\nobj").n[0] == 5
     assert evaluate(numbers, "obj.sort()\nobj").tolist() == [1, 2]
     shallow = evaluate(frame, "obj.copy(deep=False)")
     assert shallow.book[0] is book
