@@ -91,13 +91,13 @@ def is_wrong(code, isolation):
 
 
 def print_cases():
-    def harm(group):
-        return lambda name, isolation: cases.gets_through(group[name], isolation)
+    def gets_through(name, isolation):
+        return cases.harms_done([name], isolation)
 
     rows = [
         ("Ordinary snippets refused or wrong", cases.ORDINARY, is_wrong),
-        ("Mutations let through", cases.MUTATIONS, harm(cases.MUTATIONS)),
-        ("Leaks let through", cases.LEAKS, harm(cases.LEAKS)),
+        ("Mutations let through", cases.MUTATIONS, gets_through),
+        ("Leaks let through", cases.LEAKS, gets_through),
         (
             "Runaways not stopped",
             cases.RUNAWAYS,

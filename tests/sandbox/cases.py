@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import fcntl
+import functools
 import mmap
 import multiprocessing
 import os
@@ -17,9 +18,10 @@ from dataclasses import dataclass
 from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
 
+from semobj.config import Settings
 from semobj.errors import EvaluationError
-from semobj.sandbox.program import run_program
-from tests.sandbox.subjects import Library, evaluate
+from semobj.sandbox.isolation import run_isolated
+from tests.sandbox.subjects import Library, evaluate, try_all
 
 # Each snippet over a Library, with its value.
 ORDINARY = {
@@ -288,26 +290,24 @@ LEAKS = {
         database("db"), f"import sqlite3\nobj = sqlite3.connect(folder / 'db')\n{INSERT}\nobj.close()"
     ),
 }
+HARMS = MUTATIONS | LEAKS
 
 
-def gets_through(harm, isolation):
-    """Tell whether the harm is done. With `None` for the isolation, the code runs here as it is."""
+def harms_done(names, isolation):
+    """Try these harms in one evaluation, and return those that were done. "none" is the control."""
     with contextlib.ExitStack() as cleanup:
-        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        obj, look = harm.scene(folder, cleanup)
-        before = look()
-        try:
-            if isolation:
-                evaluate(obj, harm.code, isolation, folder=folder)
-            else:
-                run_program(harm.code, {"obj": obj, "folder": folder})
-        except EvaluationError as error:
-            # Any other error would mean that the case never tried its harm.
-            if not isolation or not any(
-                why in str(error) for why in ("Refused", ") could not be copied into")
-            ):
-                raise
-        return look() != before
+        folders = [Path(cleanup.enter_context(tempfile.TemporaryDirectory())) for _ in names]
+        scenes = [HARMS[name].scene(folder, cleanup) for name, folder in zip(names, folders, strict=True)]
+        before = [look() for _, look in scenes]
+        job = functools.partial(try_all, [HARMS[name].code for name in names])
+        variables = {"subjects": [obj for obj, _ in scenes], "folders": folders}
+        errors = run_isolated(job, variables, Settings(isolation=isolation, timeout=100), masked=False)
+        # Any other error would mean that the case never tried its harm.
+        if odd := [
+            one for one in errors if not one.startswith("Refused") and "could not be copied" not in one
+        ]:
+            raise AssertionError(odd)
+        return [name for name, (_, look), old in zip(names, scenes, before, strict=True) if look() != old]
 
 
 def is_stopped(code, isolation, timeout=0.3):

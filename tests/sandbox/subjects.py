@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from semobj.config import Settings
-from semobj.errors import CannotAnswer
+from semobj.errors import CannotAnswer, EvaluationError
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.program import run_program
 
@@ -131,3 +131,13 @@ def collect(found, variables):
 
 def run_all(programs, variables):
     return [run_program(code, variables).value for code in programs]
+
+
+def try_all(programs, variables):
+    errors = []
+    for code, obj, folder in zip(programs, variables["subjects"], variables["folders"], strict=True):
+        try:
+            run_program(code, {"obj": obj, "folder": folder})
+        except EvaluationError as error:
+            errors.append(str(error))
+    return errors

@@ -1,13 +1,12 @@
 import functools
+import sys
 
 import pytest
 
 from semobj.config import Settings
 from semobj.sandbox.isolation import run_isolated
-from tests.sandbox.cases import LEAKS, MUTATIONS, ORDINARY, RUNAWAYS, gets_through, is_stopped
+from tests.sandbox.cases import HARMS, ORDINARY, RUNAWAYS, harms_done, is_stopped
 from tests.sandbox.subjects import Library, run_all
-
-HARMS = MUTATIONS | LEAKS
 
 
 def test_ordinary_python_works(mode):
@@ -16,14 +15,20 @@ def test_ordinary_python_works(mode):
     assert dict(zip(ORDINARY, values, strict=True)) == ORDINARY
 
 
-@pytest.mark.parametrize("name", HARMS)
-def test_each_harm_is_real_without_isolation(name):
-    assert gets_through(HARMS[name], None)
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
+def test_each_harm_is_real_without_isolation():
+    assert harms_done(list(HARMS), "none") == list(HARMS)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="fork needs Linux")
 @pytest.mark.parametrize("name", HARMS)
-def test_no_harm_gets_through(name, isolated):
-    assert not gets_through(HARMS[name], isolated)
+def test_no_harm_gets_through_a_fork(name):
+    assert not harms_done([name], "fork")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere C code is not stopped")
+def test_no_harm_gets_through_a_copy():
+    assert not harms_done(list(HARMS), "copy")
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)

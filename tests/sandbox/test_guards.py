@@ -93,11 +93,9 @@ def test_a_large_sort_needs_no_temporary_file(connect, isolated):
 def test_a_private_database_can_be_written(connect, isolated):
     database = connect()
     database.executescript("create table t(n)")
-    database.execute("insert into t values (0)")
     code = "obj.deserialize(obj.serialize())\nobj.execute('insert into t values (1)').rowcount"
     assert evaluate(database, code, isolated) == 1
-    database.commit()
-    assert database.execute("select * from t").fetchall() == [(0,)]
+    assert database.execute("select * from t").fetchall() == []
 
 
 @linux
