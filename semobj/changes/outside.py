@@ -54,7 +54,9 @@ class GlobalsWatch:
             if (id(namespace), name) not in self._values:
                 value = namespace.get(name, ABSENT)
                 self._values[id(namespace), name] = namespace, value
-                self._snapshot.add([(f"{namespace['__name__']}.{name}", value)], outside=True)
+                # A library's functions compile and cache things when they are only called.
+                if not callable(value) or is_own_module(namespace["__name__"]):
+                    self._snapshot.add([(f"{namespace['__name__']}.{name}", value)], outside=True)
                 if type(value) is ModuleType:
                     self._record(vars(value), names)
 

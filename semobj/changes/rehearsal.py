@@ -7,7 +7,6 @@ import functools
 import re
 import sqlite3
 import sys
-import time
 from collections.abc import Mapping
 
 from semobj.changes.change import Change
@@ -19,8 +18,8 @@ from semobj.config import Settings
 from semobj.errors import EvaluationError
 from semobj.sandbox.masked import run_masked
 
-# Recording, comparing and describing in the child take up to this many times as long as a snapshot here.
-_BOOKKEEPING = 30
+# Recording and comparing are not the code's doing, so its time limit is extended by this much for each item.
+_SECONDS_PER_ITEM = 50e-6
 
 
 def rehearse(code: str, variables: Mapping[str, object], settings: Settings) -> Change:
@@ -28,15 +27,16 @@ def rehearse(code: str, variables: Mapping[str, object], settings: Settings) -> 
 
     Raises `EvaluationError` if the code fails, or if what it writes depends on a secret.
     """
-    started = time.monotonic()
     try:
         snapshot = Snapshot(variables)
     except sqlite3.Error as error:
         raise EvaluationError(f"The database cannot be read now: {error}.") from error
+    states = (entry for record in snapshot.records.values() for entry in record.states.items())
+    items = sum(facet.size(state) for facet, state in states)
     settings = dataclasses.replace(
         settings,
         isolation=None if settings.isolation == "none" else settings.isolation,
-        timeout=settings.timeout + int(_BOOKKEEPING * (time.monotonic() - started)),
+        timeout=settings.timeout + int(_SECONDS_PER_ITEM * items),
     )
     imported = [name for name in re.findall(r"(?:import|from) +([\w.]+)", code) if name in sys.modules]
     job = functools.partial(try_out, code, imported)
@@ -64,12 +64,12 @@ def _class_data(snapshot: Snapshot) -> list[tuple[type, dict[str, object]]]:
 
 def _transitions(patch: Patch, snapshot: Snapshot) -> list[Transition] | None:
     """Work out the live objects' new states, unless the patch names an object that is not live."""
-    named = [*(target for target, _, _ in patch.deltas), *(lender for _, _, lender in patch.loans)]
+    named = [*patch.targets, *(lender for _, _, lender in patch.loans)]
     if not all(id(target) in snapshot.records for target in named):
         return None
     fill_in(patch.loans)
     transitions = []
-    for target, number, delta in patch.deltas:
+    for target, number, delta in zip(patch.targets, patch.numbers, patch.deltas, strict=True):
         facet, before = list(snapshot.records[id(target)].states.items())[number]
         try:
             transitions.append(Transition(target, facet, before, facet.patched(before, delta)))

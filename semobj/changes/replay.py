@@ -27,7 +27,7 @@ def replay(transitions: list[Transition]) -> None:
             one.facet.move(one.target, one.before, one.after)
         for target, facet, _, after in memory:
             if not facet.still_has(target, after):
-                raise ChangeError(f"a {type(target).__name__} would not end up as previewed")
+                raise ChangeError(f"the {type(target).__name__} would not end up as previewed")
         for one in databases:
             one.facet.move(one.target, one.before, one.after)
             begun.append(one)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import sqlite3
 from collections import defaultdict
@@ -31,7 +32,9 @@ _NAMED_EFFECTS = 20
 class Patch:
     """For each changed facet: the live object, the facet's number and its delta."""
 
-    deltas: list[tuple[object, int, Any]] = field(default_factory=list)
+    targets: list[object] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
+    deltas: list[Any] = field(default_factory=list)
     loans: list[Loan] = field(default_factory=list)
 
 
@@ -51,8 +54,11 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
         for name, value in data.items():
             type.__setattr__(cls, name, value)
     variables = {name: value for name, value in variables.items() if name != CLASSES}
+    gc.disable()  # Only the code makes garbage, and the collector would visit the records again and again.
     snapshot = Snapshot(variables, rehearsing=True)
+    gc.enable()
     effects = _run(code, variables, snapshot)
+    gc.disable()
 
     lines: list[Line] = []
     transitions = []
@@ -78,12 +84,12 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
     if _only_copies(lines, variables):
         return Trial(Patch(), "", ())
     text = render(lines)
-    loans = blank_masks(snapshot, new)
-    deltas = [
-        (target, list(snapshot.records[id(target)].states).index(facet), facet.delta(before, after))
-        for target, facet, before, after in transitions
-    ]
-    return Trial(Patch(deltas, loans), text, ())
+    patch = Patch(loans=blank_masks(snapshot, new))
+    for target, facet, before, after in transitions:
+        patch.targets.append(target)
+        patch.numbers.append(list(snapshot.records[id(target)].states).index(facet))
+        patch.deltas.append(facet.delta(before, after))
+    return Trial(patch, text, ())
 
 
 def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:

@@ -141,9 +141,9 @@ def views():
     return Bag(wide=np.broadcast_to(base, (2, 6)), base=base, odd=base[1::2])
 
 
-def test_views_stay_views(tell_both):
+def test_views_stay_views(tell):
     obj = views()
-    change = tell_both(obj, "obj.odd[0] = 10")
+    change = tell(obj, "obj.odd[0] = 10")
     change.apply()
     assert obj.wide[1].tolist() == [0, 10, 2, 3, 4, 5] and obj.odd.base is obj.base
     change.undo()

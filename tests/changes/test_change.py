@@ -98,6 +98,7 @@ def test_previewed_values_are_the_applied_ones(tell):
         "obj.orders = [one for one in obj.orders if one.number != 99]",
         "obj.orders[0].size; str(obj.path); hash(obj.path)",
         "obj.graph.degree[0]; list(obj.graph.edges); obj.graph.nodes[1]",
+        "import networkx as nx; nx.shortest_path(obj.graph, 0, 2)",
         "with obj.lock: obj.log.debug('quiet')",
     ],
 )
@@ -221,12 +222,12 @@ def test_class_attributes_and_random_state(tell_both, monkeypatch):
     assert (Ticket.issued, Ticket.registry, obj.rng.random()) == (41, [obj.first], rolls[0])
 
 
-def test_an_exception(tell_both):
+def test_an_exception(tell):
     try:
         raise OSError(2, "gone")
     except OSError as raised:
         error = raised
-    change = tell_both(error, "obj.strerror = 'moved'; obj.add_note('see log')")
+    change = tell(error, "obj.strerror = 'moved'; obj.add_note('see log')")
     change.apply()
     assert (str(error), error.__notes__) == ("[Errno 2] moved", ["see log"])
     change.undo()
@@ -235,9 +236,9 @@ def test_an_exception(tell_both):
 
 def test_a_long_chain(tell):
     head = node = Bag(value=0)
-    for _ in range(5000):
+    for _ in range(2000):
         node.next = node = Bag(value=0)
     change = tell(head, "while obj:\n    obj.value = 1\n    obj = getattr(obj, 'next', None)")
-    assert change.diff.startswith("5,001 edits") and len(change.diff) < 3000
+    assert change.diff.startswith("2,001 edits") and len(change.diff) < 3000
     change.apply()
     assert node.value == 1

@@ -118,7 +118,10 @@ def test_another_connections_write_is_never_overwritten(tell, connect):
 def test_the_users_factories_and_converters_do_not_touch_the_rows(tell, connect, monkeypatch):
     monkeypatch.setitem(sqlite3.converters, "DATE", lambda _: "converted")
     db = connect(detect_types=sqlite3.PARSE_DECLTYPES)
-    db.row_factory, db.text_factory = lambda _, row: {"first": row[0]}, lambda text: text.decode().upper()
+    db.row_factory, db.text_factory = (
+        lambda _, row: {"first": row[0]},
+        lambda text: text.decode().replace("ann", "ANN"),
+    )
     change = tell(db, "obj.execute('DELETE FROM person')")
     change.apply()
     change.undo()

@@ -1,3 +1,4 @@
+from collections import deque
 from types import SimpleNamespace as Bag
 
 import pytest
@@ -17,11 +18,12 @@ import pytest
         ("obj.d['c'] = obj.d.pop('a')", "d['a']: removed 1\nd['c']: added 1"),
         ("obj.d['a'] = obj.d.pop('a')", "d: reordered"),
         ("obj.tags ^= {'x', 'y'}", "tags: removed 'x'\ntags: added 'y'"),
+        ("obj.q = type(obj.q)(obj.q, 5)", "q.maxlen: None -> 5"),
         ("del obj.d", "d: removed {'a': 1, 'b': 2}"),
     ],
 )
 def test_lines(tell, code, diff):
-    obj = Bag(xs=list(range(100)), bits=[0, 1] * 50, d={"a": 1, "b": 2}, tags={"x"})
+    obj = Bag(xs=list(range(100)), bits=[0, 1] * 50, d={"a": 1, "b": 2}, tags={"x"}, q=deque([1]))
     assert tell(obj, code).diff == diff
 
 

@@ -67,9 +67,9 @@ def test_a_real_run_that_fails_restores_the_objects(tell, tmp_path):
 
 EFFECTS = {
     "next(obj.generator)": "generator",
-    "next(obj.items)": "items: a list_iterator is advanced",
-    "next(obj.ids)": "ids: a count is advanced",
-    "obj.text.write('x')": "text: a StringIO",
+    "next(obj.items)": "items: the list_iterator is advanced",
+    "next(obj.ids)": "ids: the count is advanced",
+    "obj.text.write('x')": "text: the StringIO",
     "obj.digest.update(b'x')": "digest",
     "obj.service.count()": "CALLS is assigned",
     "obj.service.note()": "SEEN",

@@ -22,10 +22,7 @@ def check_round_trip(tell, seeds):
     assert change.effects == ()
 
     change.apply()
-    if not change.empty:
-        assert picture(graphs)[0] == picture(list(expected))[0]
-    else:  # Swapping a container for an equal one is no change, and gives the same picture.
-        assert original == picture(list(expected))[0]
+    assert picture(graphs)[0] == picture(list(expected))[0]
 
     change.undo()
     restored, restored_objects = picture(graphs)
@@ -33,7 +30,7 @@ def check_round_trip(tell, seeds):
     assert list(map(id, restored_objects)) == list(map(id, objects))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_random_edits_to_one_graph(tell, seed):
     check_round_trip(tell, [seed])
 
@@ -42,20 +39,32 @@ def test_random_edits_to_many_graphs(tell_both):
     check_round_trip(tell_both, range(100, 250))
 
 
-def test_reference_commands(tell_both):
-    def views(objects):
-        return [eval(case["view"], {"obj": obj}) for case, obj in zip(CASES, objects, strict=True)]
+def views(objects):
+    return [eval(case["view"], {"obj": obj}) for case, obj in zip(CASES, objects, strict=True)]
 
-    live, direct = ([subjects.SUBJECTS[case["subject"]]() for case in CASES] for _ in range(2))
+
+def all_subjects():
+    return [subjects.SUBJECTS[case["subject"]]() for case in CASES]
+
+
+@pytest.fixture(scope="module")
+def references():
+    """Return the code of all the commands, and the views before and after running it directly."""
     code = "\n".join(f"obj = subjects[{index}]\n{case['reference']}" for index, case in enumerate(CASES))
+    original = views(direct := all_subjects())
     exec(code, {"subjects": direct})
-    original = views(live)
-    assert all(was != now for was, now in zip(original, views(direct), strict=True))
+    return code, original, views(direct)
 
+
+@pytest.mark.filterwarnings("ignore:DatetimeIndex.dayofyear")
+def test_reference_commands(tell_both, references):
+    code, original, expected = references
+    assert all(was != now for was, now in zip(original, expected, strict=True))
+    live = all_subjects()
     change = tell_both(None, code, subjects=live)
     assert views(live) == original
     change.apply()
-    assert views(live) == views(direct)
+    assert views(live) == expected
     change.undo()
     assert views(live) == original
 

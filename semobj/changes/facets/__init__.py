@@ -34,7 +34,9 @@ FINGERPRINT = Fingerprint()
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 _BY_BASE: dict[Any, tuple[Facet, ...]] = {
-    **{base: (SequenceItems(base),) for base in (list, tuple, deque, bytearray, array.array)},
+    **{base: (SequenceItems(base),) for base in (list, tuple, bytearray)},
+    deque: (SequenceItems(deque), Properties("maxlen")),
+    array.array: (SequenceItems(array.array), Properties("typecode")),
     **{base: (DictItems(base),) for base in (dict, OrderedDict)},
     **{base: (SetItems(base),) for base in (set, frozenset)},
     defaultdict: (DictItems(dict), Properties("default_factory")),

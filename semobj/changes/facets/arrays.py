@@ -37,6 +37,9 @@ class ArrayCells(Facet):
     def read(self, target: Any) -> Any:
         return sys.modules["numpy"].array(target)
 
+    def size(self, state: Any) -> int:
+        return int(state.size if state.dtype.hasobject else state.size // 1000)
+
     def parts(self, state: Any) -> Iterable[object]:
         return state.flat if state.dtype == object else ()
 

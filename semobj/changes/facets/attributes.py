@@ -6,6 +6,7 @@ import contextlib
 import functools
 import random
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from types import FunctionType
 from typing import Any
 
@@ -14,6 +15,11 @@ from semobj.changes.facets.base import ABSENT, WHOLE, Edit, Facet, Step, attribu
 from semobj.objects.state import fields_of, instance_dict, slots_of
 
 Fields = dict[str, Any]
+
+
+def _differences(before: Fields, after: Fields) -> tuple[list[str], Fields]:
+    assigned = {name: value for name, value in after.items() if not same(before.get(name, ABSENT), value)}
+    return [name for name in before if name not in after], assigned
 
 
 class Named(Facet):
@@ -29,20 +35,24 @@ class Named(Facet):
         return before.keys() == after.keys() and same_items([*before.values()], [*map(after.get, before)])
 
     def edits(self, target: Any, before: Fields, after: Fields) -> Iterator[Edit]:
-        removed, assigned = self.delta(before, after)
+        removed, assigned = _differences(before, after)
         yield from (Edit(attribute(name), "removed", old=before[name]) for name in removed)
         for name, value in assigned.items():
             yield Edit(
                 attribute(name), "changed" if name in before else "added", before.get(name, ABSENT), value
             )
 
-    def delta(self, before: Fields, after: Fields) -> tuple[list[str], Fields]:
-        assigned = {name: value for name, value in after.items() if not same(before.get(name, ABSENT), value)}
-        return [name for name in before if name not in after], assigned
+    def delta(self, before: Fields, after: Fields) -> list[Any]:
+        # One flat list, because each container costs as much to send as dozens of names and numbers.
+        removed, assigned = _differences(before, after)
+        return [len(removed), *removed, *chain.from_iterable(assigned.items())]
 
-    def patched(self, before: Fields, delta: tuple[list[str], Fields]) -> Fields:
-        removed = set(delta[0])
-        return {name: value for name, value in before.items() if name not in removed} | delta[1]
+    def patched(self, before: Fields, delta: list[Any]) -> Fields:
+        removed, assigned = delta[1 : delta[0] + 1], delta[delta[0] + 1 :]
+        after = before | dict(zip(assigned[::2], assigned[1::2], strict=True))
+        for name in removed:
+            del after[name]
+        return after
 
 
 class Attributes(Named):
@@ -112,7 +122,7 @@ class SomeAttributes(Named):
     base: Any = object
 
     def write(self, target: Any, state: Fields) -> None:
-        removed, assigned = self.delta(self.read(target), state)
+        removed, assigned = _differences(self.read(target), state)
         for name in removed:
             self.base.__delattr__(target, name)
         for name, value in assigned.items():

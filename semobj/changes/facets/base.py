@@ -57,6 +57,10 @@ class Facet:
     def read(self, target: Any) -> Any:
         raise NotImplementedError
 
+    def size(self, state: Any) -> int:
+        """Return about how many items a comparison goes through."""
+        return len(state)
+
     def parts(self, state: Any) -> Iterable[object]:
         """Return the objects that the state refers to."""
         return ()
@@ -74,7 +78,7 @@ class Facet:
 
     def edits(self, target: Any, before: Any, after: Any) -> Iterable[Edit]:
         """Describe how two states differ. Raises `Irreversible` if `write` could not follow."""
-        raise Irreversible(f"the hidden state of a {type(target).__name__} changes")
+        raise Irreversible(f"the hidden state of the {type(target).__name__} changes")
 
     def delta(self, before: Any, after: Any) -> Any:
         return after

@@ -79,6 +79,9 @@ class DictItems(Facet):
     def read(self, target: Any) -> Pairs:
         return tuple(self.base.keys(target)), tuple(self.base.values(target))
 
+    def size(self, state: Pairs) -> int:
+        return len(state[0])
+
     def parts(self, state: Pairs) -> Items:
         return state[1] + state[0]
 

@@ -82,6 +82,9 @@ class DatabaseRows(Facet):
         except sqlite3.ProgrammingError:  # closed, or bound to another thread
             return None
 
+    def size(self, state: Tables | None) -> int:
+        return sum(len(table.rows) for table in (state or {}).values())
+
     def edits(self, target: Any, before: Tables, after: Tables | None) -> Iterator[Edit]:
         if after is None:
             raise Irreversible("a database connection is closed")

@@ -84,7 +84,7 @@ class Fingerprint(Facet):
     def edits(self, target: Any, before: bytes, after: bytes) -> Iterable[Edit]:
         kind = type(target).__name__
         if isinstance(target, io.IOBase):
-            raise Irreversible(f"a {kind} is read, written or closed")
+            raise Irreversible(f"the {kind} is read, written or closed")
         if isinstance(target, Iterator):
-            raise Irreversible(f"a {kind} is advanced")
+            raise Irreversible(f"the {kind} is advanced")
         return super().edits(target, before, after)
