@@ -27,6 +27,7 @@ from semobj.sandbox.instances import arguments_of, items_of
 
 Key = Callable[[object], int]
 ITEM_LIMIT = 1_000_000
+_FLAT = (dict, list, tuple)
 _DEPTH_LIMIT = 200_000
 _COMPILED_FUNCTIONS = ("cython_function_or_method", "ufunc", "_ArrayFunctionDispatcher", "_lru_cache_wrapper")
 _CONSTANTS = {
@@ -76,10 +77,13 @@ class _Packer:
         kind = type(value)
         if kind in ATOMS:
             return value
-        if id(value) in self._made:
-            return self._made[id(value)]
-        if self._pins and id(value) in self._pins:
+        address = id(value)  # only once, as each call goes through the audit hooks
+        if address in self._made:
+            return self._made[address]
+        if self._pins and address in self._pins:
             return self._make(value, "live", self._key(value))
+        if kind in _FLAT and self._pins is not None and _holds_only_atoms(value):
+            return self._make(value, "flat", value)
         if name := _name_of(value):
             return self._make(value, "named", *name)
         if issubclass(kind, type) and self._is_inherited(value):
@@ -94,7 +98,7 @@ class _Packer:
             self._pins = None
             return number
         # An old dict joins the collector's list when it is first given a container.
-        if (id(value) in self._young and kind is not dict) or (kind is tuple and not value):
+        if (address in self._young and kind is not dict) or (kind is tuple and not value):
             return self._new(value)
         raise NeedsPins
 
@@ -109,11 +113,11 @@ class _Packer:
         return parts
 
     def _make(self, value: object, *step: object) -> tuple[int]:
-        if id(value) not in self._made:  # A tuple in a cycle is made while its parts are.
+        made = self._made.setdefault(id(value), new := (len(self.steps),))
+        if made is new:  # A tuple in a cycle has been made while its parts were.
             self._kept.append(value)
-            self._made[id(value)] = (len(self.steps),)
             self.steps.append(step)
-        return self._made[id(value)]
+        return made
 
     def _instead(self, value: object, substitute: object) -> tuple[int]:
         self._kept.append(value)
@@ -122,7 +126,7 @@ class _Packer:
 
     def _new(self, value: Any) -> tuple[int]:
         kind = type(value)
-        if kind in (list, tuple, dict):
+        if kind in _FLAT:
             return self._plain(value, kind)
         if issubclass(kind, DEFINITIONS):
             raise _cannot_leave(f"{getattr(value, '__name__', 'code')!r}, which the code defined")
@@ -167,6 +171,10 @@ class _Packer:
         if base is defaultdict and value.default_factory in (int, float, list, set, dict):
             self.steps.append(("factory", made[0], value.default_factory.__name__))
         return made
+
+
+def _holds_only_atoms(value: Any) -> bool:
+    return ATOMS.issuperset(map(type, chain(value, value.values()) if type(value) is dict else value))
 
 
 def _name_of(value: Any) -> tuple[str, str] | None:

@@ -25,7 +25,7 @@ class OrdinaryPython(RestrictingNodeTransformer):
         return self.node_contents_visit(node)
 
 
-def checked_tree(code: str) -> ast.Module:
+def checked_tree(code: str | ast.Module) -> ast.Module:
     """Parse a program and check it against the policy."""
     tree = ast.parse(code, PROGRAM_FILE)
     policy = OrdinaryPython()

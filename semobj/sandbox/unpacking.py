@@ -48,6 +48,9 @@ class _Builder:
     def values(self, parts: list[Any]) -> list[Any]:
         return [self.made[part[0]] if type(part) is tuple else part for part in parts]
 
+    def step_flat(self, container: object) -> object:
+        return container
+
     def step_named(self, module: str, name: str) -> object:
         if may_import(module):
             importlib.import_module(module)
