@@ -1,1 +1,65 @@
-"""Talk to live Python objects."""
+"""Talk to live Python objects: ask in your own words, and get the real value with the code behind it."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from semobj.config import configure
+from semobj.errors import (
+    BudgetExceeded,
+    CannotAnswer,
+    ChangeError,
+    EvaluationError,
+    ModelError,
+    SemobjError,
+    UsageError,
+)
+from semobj.proxy import Semantic, SemanticProxy, semantic
+
+if TYPE_CHECKING:
+    from semobj.api import Answer, ask, evaluate, tell
+    from semobj.changes.change import Change
+    from semobj.frontends.ipython import load_ipython_extension, unload_ipython_extension
+    from semobj.objects.adapters import Column, Value, adapter
+
+__all__ = [
+    "Answer",
+    "BudgetExceeded",
+    "CannotAnswer",
+    "Change",
+    "ChangeError",
+    "Column",
+    "EvaluationError",
+    "ModelError",
+    "Semantic",
+    "SemanticProxy",
+    "SemobjError",
+    "UsageError",
+    "Value",
+    "adapter",
+    "ask",
+    "configure",
+    "evaluate",
+    "load_ipython_extension",
+    "semantic",
+    "tell",
+    "unload_ipython_extension",
+]
+
+# These load on first use, so that a startup file does not wait for them.
+_LAZY = {
+    "api": ("Answer", "ask", "evaluate", "tell"),
+    "changes.change": ("Change",),
+    "frontends.ipython": ("load_ipython_extension", "unload_ipython_extension"),
+    "objects.adapters": ("Column", "Value", "adapter"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(importlib.import_module(f"semobj.{module}"), name)
+    raise AttributeError(f"module 'semobj' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

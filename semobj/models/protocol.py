@@ -51,6 +51,8 @@ class Request:
     """How long the model may reason before it replies. 0 switches reasoning off."""
     prefill: str = ""
     """How the reply must begin, after any reasoning. Where it is granted, the reply's text includes it."""
+    grammar: str = ""
+    """A GBNF grammar for what follows the prefill."""
     logprobs: bool = False
 
 
@@ -96,7 +98,7 @@ class Reply:
     message: Message
     usage: Usage
     logprobs: tuple[tuple[str, float], ...] | None = None
-    """Each token written after any reasoning and prefill, with its log-probability, where the server tells."""
+    """Each token written after any reasoning and prefill, with its log-probability, if known."""
     cut_short: bool = False
     """The reply ended at a token limit."""
 

@@ -55,6 +55,7 @@ class Generation:
             prompt + self._defuse(request.prefill),
             n_predict=-1 if request.max_tokens is None else request.max_tokens,
             stop=request.stop,
+            grammar=request.grammar,
             n_probs=int(request.logprobs),
         ):
             yield from text.add(chunk["content"])

@@ -1,0 +1,55 @@
+"""The words that a model is given: policies from the prompt files, and notes on one question."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Sequence
+from importlib import resources
+
+from semobj.agent.checks.typed import type_name
+from semobj.agent.checks.units import conversions
+from semobj.agent.question import Question
+from semobj.models.protocol import Message
+from semobj.objects.grounding import Mention
+from semobj.objects.secrets import redact
+from semobj.objects.sketch import Sketch
+
+_EXAMPLES = {"pandas.DataFrame": "pandas", "pandas.Series": "pandas", "sqlite3.Connection": "sqlite"}
+_EXCHANGE = re.compile(r"\s*(.*?)\n(```python\n.*?```)", re.DOTALL)
+
+
+@functools.cache
+def _prompt(name: str) -> str:
+    return (resources.files("semobj.agent") / "prompts" / f"{name}.md").read_text("utf-8").strip()
+
+
+def system_text(policies: Sequence[str], instructions: str | None) -> str:
+    standing = [f"The user's standing instructions: {instructions}"] if instructions else []
+    return "\n\n".join([*map(_prompt, policies), *standing])
+
+
+def worked_examples(question: Question, sketch: Sketch) -> list[Message]:
+    """Return exchanges about a made-up object of the subject's kind."""
+    kind = next((_EXAMPLES[name] for name in sketch.classes if name in _EXAMPLES), "objects")
+    text = _prompt(f"examples/{kind}-changes" if question.is_command else f"examples/{kind}")
+    return [one for asked, reply in _EXCHANGE.findall(text) for one in (Message("user", asked), Message("assistant", reply))]
+
+
+def task_text(label: str, question: Question, sketch: Sketch) -> str:
+    """Return the question, after what bears on it alone: more of the sketch, and where its words occur."""
+    notes = [sketch.extra] if sketch.extra else []
+    notes += [
+        f"{name}  # an argument: {type(value).__name__}"
+        for name, value in question.arguments.items()
+        if f"`{name}`" in question.text
+    ]
+    notes += [_where(mention) for mention in sketch.mentions]
+    notes += [f"# {conversion}" for conversion in conversions(question.text, sketch)[:3]]
+    if question.returns is not None:
+        notes.append(f"# The answer's type must be {type_name(question.returns)}.")
+    return redact("\n".join([*notes, f"{label}: {question.text}"]))
+
+
+def _where(mention: Mention) -> str:
+    return f"# {' and '.join(map(repr, mention.spellings))} is a value of {' and '.join(mention.places[:2])}"

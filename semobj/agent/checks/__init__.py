@@ -1,0 +1,1 @@
+"""Checks on an answer that need no model."""

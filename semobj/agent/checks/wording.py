@@ -1,0 +1,74 @@
+"""Whether a program reads the subject and uses all that the question gives. These checks run no code."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+from semobj.agent.question import Question, is_spelled_out
+from semobj.objects import words
+from semobj.objects.grounding import normal
+from semobj.objects.sketch import Sketch
+from semobj.tools.code import Code, Finding, names_in
+
+_POSITIONS = words.stems("first second third last latest newest oldest earliest initial final top next recent")
+
+
+def check_reading(code: Code, variables: Collection[str]) -> Iterator[Finding]:
+    """The result must come from the live objects, and not from values that were copied out of a preview."""
+    live = set(variables)
+    for statement in code.tree.body * 2:
+        if names_in(statement) & live:
+            live |= names_in(statement) - _only_read(statement)
+            live |= {statement.name} if isinstance(statement, ast.FunctionDef) else set()
+    used = names_in(code.result) if code.result else {"answer"}
+    if not used & live and (code.result or "answer" in names_in(code.tree)):
+        yield Finding("The result does not come from `obj`. Compute it from `obj`; copy no values.", blocks=True)
+
+
+def _only_read(statement: ast.stmt) -> set[str]:
+    """Name what the statement can neither bind nor change."""
+    changed = {n.id for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    for node in ast.walk(statement):
+        match node:
+            case ast.Expr(ast.Call() as call):
+                changed |= names_in(call)
+            case ast.Subscript(owner, ctx=ast.Store()) | ast.Attribute(owner, ctx=ast.Store()):
+                changed |= names_in(owner)
+    return names_in(statement) - changed
+
+
+def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Finding]:
+    used = names_in(code.tree)
+    written = normal(ast.unparse(code.tree))
+    passed_on = ""
+    for name, value in question.arguments.items():
+        if name in used:
+            passed_on += f" {normal(str(value))} " if is_spelled_out(value) else ""
+        elif not is_spelled_out(value) or f"`{name}`" in question.text:
+            yield Finding(f"The program does not use the argument `{name}`.")
+        elif isinstance(value, str) and not set(words.split(value)) & set(words.split(written)):
+            yield Finding(f"The program does not use {value!r}.")
+    written = f" {written} {passed_on}"
+    for mention in sketch.mentions:
+        forms = (normal(mention.spellings[0]), normal(mention.phrase))
+        if mention.certain and not any(form in written for form in forms):
+            yield Finding(f"The question names {mention.spellings[0]!r}, and the program does not use it.")
+    for number in re.findall(r"(?<![\w.,'-])\d{2,}(?![\w%-]|[.,]\d)", question.text):
+        if not any(str(near) in written for near in (int(number), int(number) - 1, int(number) + 1)):
+            yield Finding(f"The question says {number}, and the program does not use it.")
+    yield from _positions(code, question.text, sketch)
+
+
+def _positions(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
+    """Catch a program that takes one member or the first rows for the whole."""
+    if words.stems(question) & _POSITIONS or re.search(r"\b\d{1,2}\b|\d(st|nd|rd|th)\b", question):
+        return
+    collections = {loop.name for loop in sketch.loops} | {loop.clauses.rpartition(" in ")[2] for loop in sketch.loops}
+    for node in code.nodes(ast.Subscript):
+        fixed = isinstance(node.slice, ast.Constant) and type(node.slice.value) is int
+        if fixed and ast.unparse(node.value) in collections:
+            yield Finding(f"`{ast.unparse(node)}` is only one of them, picked by position.")
+    if re.search(r"\bobj\.(head|tail|sample)\(", code.text):
+        yield Finding("The program reads only a few rows of `obj`.")

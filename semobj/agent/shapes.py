@@ -1,0 +1,64 @@
+"""The shapes that a small model's program is held to.
+
+Left alone, such a model rambles, and uses a variable before it has decided what to loop over. Given the
+first line of the right kind of loop, it only has to choose fields. Two shapes also make two independent
+programs, whose agreement says more than two samples of one.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from semobj.agent.checks.form import asks_for_extreme, form_of
+from semobj.objects.sketch import Sketch
+
+_RULES = r"""
+text ::= [^\n`#;]+
+body ::= text ":\n" ("    " text "\n"){1,7}
+end ::= "\n```"
+word ::= [a-z] [a-z_]{0,24}
+"""
+
+
+@dataclass(frozen=True)
+class Shape:
+    opening: str = ""
+    grammar: str = ""
+    free_choices_from: int = 0
+    """The first line of the model's own text whose likelihood tells whether the program is right."""
+
+
+def _shape(opening: str, rule: str, free_choices_from: int = 0) -> Shape:
+    return Shape(opening, f"root ::= {rule} end{_RULES}", free_choices_from)
+
+
+FREE = Shape()
+# An expression: it starts with a bracket, a number or a name that no `=` or second word follows.
+LINE = _shape("", r"""([\[({0-9'"] | [a-zA-Z_] [a-zA-Z_0-9]{0,30} [.(\[]) text""")
+
+
+def _loop(first_line: str, last_line: str) -> Shape:
+    return _shape(f"{first_line}\nfor", f"body {last_line}")
+
+
+_RANKING = _shape("", 'word "_per_" word " = Counter()\\nfor" body ("max(" | "min(") text', 1)
+_COUNT = _loop("count = 0", '"count" text?')
+_DISTINCT = _loop("found = set()", '"len(found)"')
+_AMOUNT = _loop("values = []", '("sum" | "mean" | "median" | "max" | "min") "(values)" text?')
+_LIST = _loop("found = []", '"found" text?')
+_ANY = _shape("", '("count = 0" | "values = []" | "found = []") "\\nfor" body [a-z] text', 1)
+
+
+def loop_for(question: str, sketch: Sketch) -> Shape:
+    """Return the loop that suits the question's form, or `FREE` if the subject has nothing to loop over."""
+    if not any(field.code.startswith("for ") for field in sketch.fields):
+        return FREE
+    form = form_of(question)
+    if form == "count":
+        return _DISTINCT if re.search(r"\b(different|distinct|unique)\b", question, re.IGNORECASE) else _COUNT
+    if form == "amount":
+        return _AMOUNT
+    if form == "things":
+        return _LIST
+    return _RANKING if asks_for_extreme(question) else _ANY

@@ -1,0 +1,82 @@
+"""What the loop needs from a way of driving a model, and the data that tunes one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from semobj.agent.question import Question, Turn
+from semobj.agent.trial import Trial
+from semobj.errors import Candidate, CannotAnswer
+from semobj.models.protocol import Reply, Request, ToolCall
+from semobj.tools.workbench import Workbench
+
+_REMEMBERED_TURNS = 6
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One way of getting a program from a small model."""
+
+    style: Literal["line", "loop", "free"]
+    temperature: float = 0.0
+    think_tokens: int = 0
+    sees_failures: bool = False
+    """Whether the model is shown its last failed program, with the hint."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How to drive a model."""
+
+    strategy: type[Strategy]
+    sketch_room: int
+    """How many characters the sketch may take."""
+    mends: bool
+    """Whether mechanical fixes are made at once, rather than suggested."""
+    attempts: tuple[Attempt, ...] = ()
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A tried program, with what the model said of it."""
+
+    trial: Trial
+    text: str = ""
+
+
+class Strategy(ABC):
+    """Decides what the model is asked next, and which of its programs to accept."""
+
+    def __init__(self, profile: Profile, bench: Workbench, question: Question, turns: Sequence[Turn]) -> None:
+        self.profile, self.bench, self.question = profile, bench, question
+        self.turns = turns[-_REMEMBERED_TURNS:]
+        self.final_tool = "change" if question.is_command else "answer"
+        self.held_back: list[Trial] = []
+
+    @abstractmethod
+    def next_request(self) -> Request:
+        """Return the next request, or raise `CannotAnswer` when there is nothing left to try."""
+
+    @abstractmethod
+    def read(self, reply: Reply) -> Sequence[ToolCall]:
+        """Take in a reply, and return the calls to run."""
+
+    @abstractmethod
+    def observed(self, call: ToolCall, output: str) -> None:
+        """Take in the result of an experiment."""
+
+    @abstractmethod
+    def proposed(self, call: ToolCall, proposal: Proposal) -> Proposal | None:
+        """Take in a tried answer, and return the one to accept, if there is one now."""
+
+    @abstractmethod
+    def declined(self, reason: str) -> None:
+        """Take in the model's word that there is no answer, and raise `CannotAnswer` if that settles it."""
+
+    def giving_up(self, reason: str) -> CannotAnswer:
+        trials = {trial.code: trial for trial in self.held_back}.values()
+        unsure = "The model was not sure of it, and no other program gave the same result."
+        return CannotAnswer(reason, [Candidate(t.code, t.preview, t.objections or unsure) for t in trials])

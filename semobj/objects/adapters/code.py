@@ -1,0 +1,103 @@
+"""Exceptions, tracebacks, frames, classes, functions and modules."""
+
+from __future__ import annotations
+
+import inspect
+import traceback
+from collections.abc import Iterator, Sequence
+from types import FrameType, FunctionType, ModuleType, TracebackType
+from typing import Any
+
+from semobj.objects import members
+from semobj.objects.adapters.registry import Column, Part, Value, adapter
+from semobj.objects.kinds import is_code
+from semobj.objects.state import fields_of
+
+_INNERMOST_FRAMES = 6
+
+
+@adapter(BaseException)
+def exception(error: BaseException, code: str) -> Iterator[Part]:
+    yield type(error).__name__
+    yield Value(f"str({code})", str(error))
+    stored = {name: getattr(error, name, None) for name in members.properties_of(type(error))}
+    if isinstance(error, OSError):
+        stored |= {"errno": error.errno, "filename": error.filename}
+    if isinstance(error, BaseExceptionGroup):
+        stored["exceptions"] = error.exceptions
+    for name, value in (stored | fields_of(error)).items():
+        yield Value(f"{code}.{name}", value)
+    if error.__cause__ is not None:
+        yield Value(f"{code}.__cause__", error.__cause__)
+    elif error.__context__ is not None:
+        yield Value(f"{code}.__context__", error.__context__)
+    # A cause's frames would double the sketch, and mostly lie in library code.
+    if error.__traceback__ is not None and not code.endswith(("__cause__", "__context__")):
+        yield from _traceback(error.__traceback__, f"{code}.__traceback__")
+
+
+@adapter(TracebackType)
+def bare_traceback(first: TracebackType, code: str) -> Iterator[Part]:
+    yield "traceback"
+    yield from _traceback(first, code)
+
+
+def _traceback(first: TracebackType, code: str) -> Iterator[Part]:
+    entries = list(traceback.walk_tb(first))
+    binding = f"frames = [frame for frame, line in traceback.walk_tb({code})]"
+    yield Column(binding, (), note="outermost first; frames[-1] raised")
+    yield from _frames([frame for frame, _ in entries], [line for _, line in entries])
+
+
+@adapter(FrameType)
+def frame(frame: FrameType, code: str) -> Iterator[Part]:
+    yield "stack frame"
+    entries = list(traceback.walk_stack(frame))[::-1]
+    binding = f"frames = [frame for frame, line in traceback.walk_stack({code})][::-1]"
+    yield Column(binding, (), note=f"outermost first; frames[-1] is {code}")
+    yield from _frames([frame for frame, _ in entries], [line for _, line in entries])
+
+
+def _frames(frames: Sequence[FrameType], lines: Sequence[int]) -> Iterator[Part]:
+    for index in range(max(0, len(frames) - _INNERMOST_FRAMES), len(frames)):
+        frame = frames[index]
+        yield Column(f"frames[{index}].f_code.co_name", [frame.f_code.co_name], note=f"at line {lines[index]}")
+        if frame.f_code.co_name != "<module>":
+            for name, value in frame.f_locals.items():
+                yield Value(f"frames[{index}].f_locals[{name!r}]", value)
+
+
+@adapter(type)
+def class_(cls: type, code: str) -> Iterator[Part]:
+    yield f"the class {cls.__name__}. {members.doc_of(cls)}"
+    yield Column(f"[base.__name__ for base in {code}.__bases__]", [[base.__name__ for base in cls.__bases__]])
+    if annotations := inspect.get_annotations(cls):
+        yield Column(f"list({code}.__annotations__)", [list(annotations)], note="its declared fields")
+    yield from _namespace(cls, code)
+
+
+@adapter(ModuleType)
+def module(module: ModuleType, code: str) -> Iterator[Part]:
+    yield f"the module {module.__name__}. {members.first_sentence(module.__doc__)}"
+    yield from _namespace(module, code)
+
+
+@adapter(FunctionType)
+def function(function: FunctionType, code: str) -> Iterator[Part]:
+    form = members.call_form(function.__name__, function, bound=False)
+    yield f"the function {form}. {members.first_sentence(function.__doc__)}"
+    yield Column(f"inspect.signature({code}).parameters", (), note="its parameters by name")
+    yield Column(f"inspect.getsource({code})", (), note="its source")
+
+
+def _namespace(owner: Any, code: str) -> Iterator[Part]:
+    for name, value in vars(owner).items():
+        if name.startswith("_") or isinstance(value, ModuleType):
+            continue
+        if inspect.isroutine(value) or isinstance(value, type):
+            form = members.call_form(name, value, bound=False)
+            yield Column(f"{code}.{form}", (), note=members.first_sentence(value.__doc__))
+        elif inspect.isdatadescriptor(value):
+            yield Column(f"{code}.{name}", (), note=type(value).__name__)
+        elif not is_code(value):
+            yield Value(f"{code}.{name}", value)

@@ -1,0 +1,60 @@
+"""SQLite connections."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, adapter
+from semobj.objects.secrets import is_secret_name
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def rows_of(connection: Any, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+    """Run a query and return plain tuples, whatever row factory the connection has."""
+    cursor = connection.cursor()
+    cursor.row_factory = None
+    return list(cursor.execute(query, parameters))
+
+
+@adapter("sqlite3.Connection")
+def sqlite(connection: Any, code: str) -> Iterator[Part]:
+    yield f"sqlite3 connection; query it with {code}.execute(sql)"
+    listing = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+    for kind, table in rows_of(connection, listing):
+        try:
+            yield from _table(connection, kind, table)
+        except connection.OperationalError:
+            yield f"{kind} {table!r} cannot be read"
+
+
+def _table(connection: Any, kind: str, table: str) -> Iterator[Column]:
+    rows = rows_of(connection, f"SELECT * FROM {quoted(table)} LIMIT {SAMPLE_SIZE + 1}")
+    complete = len(rows) <= SAMPLE_SIZE
+    heading = f"{kind.upper()} {_as_sql(table)}:  # {len(rows) if complete else f'over {SAMPLE_SIZE}'} rows"
+    links = {
+        source: f"references {_as_sql(target)}.{_as_sql(column or _key(connection, target))}"
+        for source, target, column in rows_of(
+            connection, 'SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)', table
+        )
+    }
+    columns = rows_of(connection, "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 1", table)
+    for position, (name,) in enumerate(columns):
+        values = [row[position] for row in rows]
+        code = f"{_as_sql(table)}.{_as_sql(name)}"
+        if is_secret_name(name):
+            yield Column(code, (), under=heading, note="a secret, which cannot be read")
+        else:
+            yield Column(code, values, under=heading, note=links.get(name, ""), complete=complete)
+
+
+def _key(connection: Any, table: str) -> str:
+    keys = rows_of(connection, "SELECT name FROM pragma_table_info(?) WHERE pk", table)
+    return str(keys[0][0]) if keys else "rowid"
+
+
+def _as_sql(name: str) -> str:
+    return name if name.isidentifier() else quoted(name)

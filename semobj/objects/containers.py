@@ -1,0 +1,71 @@
+"""Sampling the members of containers, and telling a dict that is a record from one that is a map."""
+
+from __future__ import annotations
+
+import itertools
+from collections import deque
+from collections.abc import Collection, Mapping, Sequence, Set
+from typing import Any
+
+from semobj.objects.adapters.registry import SAMPLE_SIZE, stride
+from semobj.objects.kinds import is_library_class, is_scalar
+from semobj.objects.state import fields_of
+
+_PLAIN = (list, tuple, set, frozenset, deque)
+_MOST_RECORD_KEYS = 60
+
+
+def is_named_tuple(value: object) -> bool:
+    return isinstance(value, tuple) and hasattr(type(value), "_fields")
+
+
+def is_collection(value: object, *, run_code: bool) -> bool:
+    """Tell whether the value's point is its members, and not its fields."""
+    cls = type(value)
+    if issubclass(cls, _PLAIN):
+        return not is_named_tuple(value)
+    return run_code and issubclass(cls, Sequence | Set) and not is_scalar(value) and is_library_class(cls)
+
+
+def is_mapping(value: object, *, run_code: bool) -> bool:
+    cls = type(value)
+    return issubclass(cls, dict) or (run_code and issubclass(cls, Mapping))
+
+
+def sample(containers: Sequence[Collection[Any]]) -> tuple[list[Any], int]:
+    """Return members spread over all the containers, and how many there are in all."""
+    total = sum(map(len, containers))
+    step = stride(total)
+    if len(containers) == 1 and type(only := containers[0]) in (list, tuple):
+        return list(only[::step]), total  # type: ignore[index]
+    # A lazy sequence may be too long to step through.
+    everything = itertools.islice(itertools.chain.from_iterable(containers), 400 * SAMPLE_SIZE)
+    return list(itertools.islice(everything, 0, None, step)), total
+
+
+def are_records(mappings: Sequence[Mapping[Any, Any]], *, structure_only: bool) -> bool:
+    """Tell whether the keys are field names, as in JSON objects, rather than data."""
+    some = mappings[:50]
+    if any(len(mapping) > 10 * _MOST_RECORD_KEYS for mapping in some):
+        return False
+    keys = {key for mapping in some for key in mapping}
+    if not all(isinstance(key, str) for key in keys):
+        return False
+    if len(some) > 2 and sum(map(len, some)) >= 2 * len(keys):
+        return len(keys) <= _MOST_RECORD_KEYS or sum(map(len, some)) >= len(some) * len(keys) / 2
+    values = [value for mapping in some for value in mapping.values() if value is not None]
+    if len(values) < 2 or not all(_alike(values[0], value) for value in values[1:20]):
+        return len(keys) <= 4 * _MOST_RECORD_KEYS and not (len(values) == 1 and fields_of(values[0]))
+    # Values that are all alike hint at keys that are data, which must not pass for names.
+    return is_scalar(values[0]) and len(keys) <= 12 and not structure_only
+
+
+def _alike(one: Any, other: Any) -> bool:
+    if type(one) is not type(other):
+        numbers = isinstance(one, int | float) and isinstance(other, int | float)
+        return numbers or type(one).__mro__[-2:] == type(other).__mro__[-2:]
+    if isinstance(one, dict):
+        return len(one.keys() & other.keys()) * 2 > max(len(one), len(other))
+    if isinstance(one, list) and one and other and not isinstance(one[0], list):
+        return _alike(one[0], other[0])
+    return True

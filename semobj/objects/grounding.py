@@ -1,0 +1,77 @@
+"""Finding a question's words among the values that an object really holds."""
+
+from __future__ import annotations
+
+import difflib
+import enum
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from semobj.objects import words
+from semobj.objects.outline import Line
+
+_TOKEN = re.compile(r"""[^\s,;?!"'()\[\]=]+""")
+_LONGEST_PHRASE = 5
+_LONGEST_VALUE = 80
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Some words of the question that are a value of the object."""
+
+    phrase: str
+    spellings: tuple[str, ...]
+    """The value as the object holds it, in each of the ways that it is written there."""
+    places: tuple[str, ...]
+    certain: bool
+    """False when the words could as well be ordinary prose, or only resemble the value."""
+
+
+def normal(text: str) -> str:
+    """Reduce text to what a person would count as the same value."""
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
+    """Return the question's phrases that are values, longest first and none inside another."""
+    lines = list(lines)
+    known = _known_values(lines)
+    names = {stem for line in lines for stem in words.stems(line.name)}
+    tokens = [token.rstrip(".:") for token in _TOKEN.findall(question)]
+    mentions, taken = [], set[int]()
+    for length in range(_LONGEST_PHRASE, 0, -1):
+        for start in range(len(tokens) - length + 1):
+            span = range(start, start + length)
+            phrase = " ".join(tokens[start : start + length])
+            key = normal(phrase)
+            if taken.intersection(span) or len(key) < 2 or (key in words.FILLER and not phrase.isupper()):
+                continue
+            is_name = words.stems(phrase) <= names
+            match = key if key in known else None if is_name or length > 2 else _near(key, known)
+            if match:
+                taken.update(span)
+                spellings, places = known[match]
+                certain = not is_name and (match == key or words.stem(match) == words.stem(key))
+                mentions.append(Mention(phrase, tuple(spellings)[:4], tuple(places)[:3], certain))
+    return mentions
+
+
+def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[str, None]]]:
+    known: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+    for line in lines:
+        texts = (v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum))
+        for text in dict.fromkeys(texts):
+            if text and len(text) <= _LONGEST_VALUE:
+                spellings, places = known.setdefault(normal(text), ({}, {}))
+                spellings[text] = places[line.code] = None
+    return known
+
+
+def _near(key: str, known: Iterable[str]) -> str | None:
+    """Find the value that the words are another form of, or a slip of the pen for."""
+    if len(key) < 4 or any(char.isdigit() for char in key):
+        return None
+    alike = [value for value in known if value[:1] == key[0] and abs(len(value) - len(key)) <= 3]
+    forms = [value for value in alike if words.stem(value) == words.stem(key)]
+    return next(iter(forms or difflib.get_close_matches(key, alike, 1, 0.85)), None)

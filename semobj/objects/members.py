@@ -1,0 +1,96 @@
+"""What a class offers beyond stored fields: its doc, properties and methods."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from semobj.objects import words
+from semobj.objects.kinds import ancestry, is_library_class
+
+# What these bases add to a user's class is the framework's business, and says nothing of the data.
+_FRAMEWORKS = ("builtins.", "pydantic.", "typing.", "abc.", "enum.")
+
+
+def doc_of(cls: type) -> str:
+    """Return the class's own doc on one line: whole for the user's class, the first sentence for a library's."""
+    doc = vars(cls).get("__doc__")
+    if not isinstance(doc, str) or doc.startswith(f"{cls.__name__}(") or cls.__module__ == "builtins":
+        return ""
+    return first_sentence(doc) if is_library_class(cls) else " ".join(doc.replace("`", "").split())[:400]
+
+
+def first_sentence(doc: str | None) -> str:
+    paragraph = " ".join((doc or "").strip().partition("\n\n")[0].split())
+    return re.split(r"(?<=\.) ", paragraph, maxsplit=1)[0][:100]
+
+
+def _public(cls: type) -> Iterator[tuple[str, Any]]:
+    seen = set()
+    for base, name in zip(cls.__mro__, ancestry(cls), strict=True):
+        if not name.startswith(_FRAMEWORKS) or (base is cls and not name.startswith("builtins.")):
+            for attribute, member in vars(base).items():
+                if not attribute.startswith("_") and attribute not in seen:
+                    seen.add(attribute)
+                    yield attribute, member
+
+
+@functools.lru_cache(maxsize=256)
+def properties_of(cls: type) -> list[str]:
+    """Name the public attributes that are computed, or that C code stores."""
+    return [
+        name
+        for name, member in _public(cls)
+        if isinstance(member, functools.cached_property) or inspect.isdatadescriptor(member)
+    ]
+
+
+def methods_of(cls: type) -> dict[str, Any]:
+    return {
+        name: member
+        for name, member in _public(cls)
+        if inspect.isroutine(member) and not isinstance(member, functools.cached_property | classmethod)
+    }
+
+
+def call_form(name: str, function: Any, *, bound: bool = True) -> str:
+    """Write a call with the function's first parameters."""
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):
+        return f"{name}(...)"
+    if bound and not isinstance(function, staticmethod):
+        parameters = parameters[1:]
+    names = [
+        p.name if p.default is p.empty else f"{p.name}=..."
+        for p in parameters
+        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
+    return f"{name}({', '.join(names[:4])})"
+
+
+def returned_by(function: Any) -> str:
+    """Return the annotated type of the function's result, or "" when it has none."""
+    try:
+        annotation = inspect.signature(function).return_annotation
+    except (TypeError, ValueError, NameError):
+        return ""
+    if annotation is inspect.Signature.empty:
+        return ""
+    return str(getattr(annotation, "__name__", annotation)).strip("'\"")
+
+
+def bearing_on(question: str, functions: dict[str, Any], most: int) -> list[str]:
+    """Name the few functions whose names share the most words with the question."""
+    asked = words.stems(question)
+
+    def score(name: str) -> tuple[float, int]:
+        own = words.stems(name)
+        in_doc = words.stems(first_sentence(functions[name].__doc__))
+        return len(asked & own) ** 2 / len(own) + len(asked & in_doc) / 4, -len(name)
+
+    related = [name for name in functions if asked & words.stems(name)]
+    return sorted(related, key=score, reverse=True)[:most]

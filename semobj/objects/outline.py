@@ -1,0 +1,50 @@
+"""The shape of an object graph, as lines of the Python that reaches each part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+MINOR = 100
+"""Lines of this rank or more are shown only when a question bears on them."""
+
+
+@dataclass(eq=False)
+class Line:
+    """An expression, a loop header or a remark, with the lines that stand under it."""
+
+    code: str
+    note: str = ""
+    name: str = ""
+    """The field's own name, to compare with a question's words."""
+    rank: float = 0.0
+    """When the sketch cannot hold every line, the lowest ranks stay."""
+    values: Sequence[object] = ()
+    """The single values that were seen here, in which a question's words are looked for."""
+    complete: bool = True
+    """Whether `values` are all there are. A sample never proves that a value is absent."""
+    children: list[Line] = field(default_factory=list)
+
+    def text(self) -> str:
+        return f"{self.code}  # {self.note}".strip() if self.note else self.code
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A collection of records, and how to reach all of its members from `obj`."""
+
+    variable: str
+    name: str
+    """The name under which a program finds all the members in one list."""
+    clauses: str
+    """The `for` clauses that bind `variable`, outermost first."""
+    member_class: str
+    fields: frozenset[str]
+    outer: Loop | None
+
+
+def walk(lines: Sequence[Line], above: tuple[Line, ...] = ()) -> Iterator[tuple[Line, tuple[Line, ...]]]:
+    """Yield every line in order, with the lines that it stands under."""
+    for line in lines:
+        yield line, above
+        yield from walk(line.children, (*above, line))

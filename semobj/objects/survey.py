@@ -1,0 +1,419 @@
+"""Walking an object graph, breadth first and sampled, to find its shape."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import enum
+import itertools
+import re
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from semobj.objects import containers, members, words
+from semobj.objects.adapters import Column, Value, adapter_for
+from semobj.objects.kinds import is_code, is_iterator, is_library_class, is_scalar
+from semobj.objects.outline import MINOR, Line, Loop
+from semobj.objects.preview import preview
+from semobj.objects.state import fields_of
+from semobj.objects.summary import summarise
+
+_DEEPEST = 7
+_MOST_LINES = 3000
+_MOST_VALUES = 400_000
+_PROPERTY_SECONDS = 0.02
+_FIELD_NAME = re.compile(r"""(?:\[['"](.*)['"]\]|\.(\w+)(?:\(\w*\))?)$""")
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where some values were found: all that one expression gives, over the loops around it."""
+
+    code: str
+    values: Sequence[Any]
+    lines: list[Line]
+    name: str = ""
+    loop: Loop | None = None
+    rank: float = 0.0
+    depth: int = 0
+    complete: bool = True
+    remark: str = ""
+    in_library: bool = False
+    """Inside a library's object, where private and empty fields are workings that seldom matter."""
+
+    def minor(self, when: bool = True) -> _Place:
+        return replace(self, rank=self.rank + MINOR * when)
+
+    def part(self, code: str, values: Sequence[Any], name: str, rank: float = 1.0, **changes: Any) -> _Place:
+        below = {"depth": self.depth + 1, "rank": self.rank + rank, "remark": ""}
+        return replace(self, code=code, values=values, name=name, **(below | changes))
+
+
+class Survey:
+    """The lines and loops that describe some variables. With `run_code` off, none of their code is run."""
+
+    def __init__(self, variables: Mapping[str, object], *, run_code: bool, structure_only: bool) -> None:
+        self.lines: list[Line] = []
+        self.loops: list[Loop] = []
+        self.library_objects: dict[str, type] = {}
+        self.class_sources: dict[str, str] = {}
+        self._looped: dict[int, tuple[object, str]] = {}
+        self._run_code, self._structure_only = run_code, structure_only
+        self._names = set(variables) | set(dir(builtins))
+        self._classes: dict[type, str] = {}
+        self._seen: dict[int, tuple[object, str]] = {}
+        self._work: deque[Callable[[], None]] = deque()
+        self._line_count = self._value_count = 0
+        for name, value in variables.items():
+            self._describe(_Place(name, [value], self.lines, name=name))
+            while self._work:
+                self._work.popleft()()
+
+    def _add(self, place: _Place, note: str, values: Sequence[object] = (), code: str | None = None) -> Line:
+        self._line_count += 1
+        note = "; ".join(filter(None, [note, place.remark]))
+        line = Line(code or place.code, note, place.name, place.rank, values, place.complete)
+        place.lines.append(line)
+        return line
+
+    def _later(self, place: _Place, describe: Callable[[_Place], None]) -> None:
+        """Hold the place's spot in the outline, and fill it once everything nearer has been seen."""
+        spot = Line("")
+        place.lines.append(spot)
+
+        def fill() -> None:
+            filling: list[Line] = []
+            describe(replace(place, lines=filling))
+            spot.children = filling
+
+        self._work.append(fill)
+
+    def _summary(self, place: _Place, values: Sequence[object]) -> str:
+        if not self._run_code and not all(map(is_scalar, values)):
+            return type(values[0]).__name__
+        return summarise(values, complete=place.complete, structure_only=self._structure_only)
+
+    def _describe(self, place: _Place) -> None:
+        self._value_count += len(place.values)
+        parts = [value for value in place.values if not is_scalar(value) and not is_code(value)]
+        if place.depth == 0 and self._run_code and adapter_for(type(place.values[0])):
+            return self._adapt(place)
+        if not parts:
+            dull = all(value is None for value in place.values) or all(map(is_code, place.values))
+            private = place.name.startswith("_")
+            if isinstance(first := next((v for v in place.values if v is not None), None), enum.Enum):
+                self._note_class(place, type(first))
+            self._add(place.minor(place.in_library and (dull or private)), self._summary(place, place.values), place.values)
+            return None
+        if place.depth > _DEEPEST or self._line_count > _MOST_LINES or self._value_count > _MOST_VALUES:
+            self._add(place, f"{type(parts[0]).__name__}, not sketched")
+            return None
+        if len(place.values) == 1 and place.loop is None:
+            first_seen = self._seen.setdefault(id(parts[0]), (parts[0], place.code))[1]
+            if first_seen != place.code and type(parts[0]) is not tuple:
+                self._add(place.minor(place.in_library), f"the same as {first_seen}")
+                return None
+        by_kind: dict[Callable[[_Place], None], list[Any]] = defaultdict(list)
+        for value in parts:
+            by_kind[self._describer(value)].append(value)
+        scalars = [value for value in place.values if value is not None and is_scalar(value)]
+        if scalars or len(by_kind) > 1:
+            return self._mixed(place, scalars, by_kind)
+        ((describe, values),) = by_kind.items()
+        remark = "; ".join(filter(None, [place.remark, "or None" * (len(values) < len(place.values))]))
+        place = replace(place, values=values, remark=remark)
+        if describe == self._objects:
+            # Waiting lets a collection of the same class go first, where the fields read best.
+            return self._later(place.minor(place.in_library and place.name.startswith("_")), describe)
+        return describe(place)
+
+    def _note_class(self, place: _Place, cls: type) -> None:
+        """Remember how a program can get hold of a class that it may have no way to import."""
+        code, loop = place.code, place.loop
+        instance = f"next({code} {loop.clauses} if {code} is not None)" if loop else code
+        self.class_sources.setdefault(cls.__name__, f"type({instance})")
+
+    def _describer(self, value: object) -> Callable[[_Place], None]:
+        if self._run_code and adapter_for(type(value)):
+            return self._adapt
+        if containers.is_mapping(value, run_code=self._run_code):
+            return self._mappings
+        if containers.is_collection(value, run_code=self._run_code):
+            return self._collections
+        return self._iterators if is_iterator(value) and not fields_of(value) else self._objects
+
+    def _mixed(self, place: _Place, scalars: list[Any], by_kind: dict[Any, list[Any]]) -> None:
+        """Describe a field whose values are of several kinds. A lone container among them gets a name."""
+        notes = [self._summary(replace(place, complete=False), scalars)] if scalars else []
+        shown, line = list(scalars), self._add(replace(place, complete=False), "")
+        for describe, values in by_kind.items():
+            kind = type(values[0]).__name__
+            if self._structure_only or not self._run_code:
+                notes.append(kind)
+            elif describe == self._objects and type(values[0]).__str__ is not object.__str__:
+                with contextlib.suppress(Exception):
+                    texts = [str(value) for value in values[:50]]
+                    notes.append(f"{kind}, whose str() is {self._summary(replace(place, complete=False), texts)}")
+                    shown += texts
+                self._later(place.part(place.code, values, place.name, MINOR, remark=f"if a {kind}"), describe)
+            elif describe == self._mappings and len(values) == 1 and place.loop:
+                notes.append(kind)
+                name = self._fresh(words.identifier(place.name))
+                source = f"next({place.code} {place.loop.clauses} if isinstance({place.code}, dict))"
+                lone = _Place(name, values, self.lines, place.name, None, place.rank, place.depth)
+                self._add(lone, "", code=f"{name} = {source}")
+                self._describe(lone)
+            else:
+                notes.append(f"{kind} like {preview(values[0], 40)}")
+                shown += [one for value in values[:50] if describe == self._collections for one in value]
+        gaps = ["None"] * any(value is None for value in place.values)
+        line.note, line.values = ", or ".join(notes + gaps), list(filter(is_scalar, shown))
+
+    def _iterators(self, place: _Place) -> None:
+        self._add(place, f"{type(place.values[0]).__name__}, which can be read once")
+        if self._run_code and len(place.values) == 1 and not hasattr(place.values[0], "fileno"):
+            with contextlib.suppress(Exception):
+                first = list(itertools.islice(place.values[0], 20))
+                self._loop(replace(place, complete=False), place.code, first, None)
+
+    def _adapt(self, place: _Place) -> None:
+        value, sections = place.values[0], dict[str, Line]()
+        head = self._add(place, "")
+        remarks = []
+        try:
+            parts = list(adapter_for(type(value))(value, place.code))  # type: ignore[misc]
+        except Exception as error:
+            parts = [f"{type(value).__name__}, which could not be read ({type(error).__name__})"]
+        for position, part in enumerate(parts):
+            if isinstance(part, str):
+                remarks.append(part)
+                continue
+            found = _FIELD_NAME.search(part.code)
+            name = (found[1] or found[2] or "") if found else part.code
+            inner = place.part(part.code, (), name, 1 + position / 1000)
+            if isinstance(part, Value):
+                self._later(replace(inner, values=[part.value]), self._describe)
+            else:
+                self._column(inner, part, sections)
+        head.note = "; ".join(filter(None, [*remarks, self._hint(value), head.note]))
+
+    def _column(self, place: _Place, column: Column, sections: dict[str, Line]) -> None:
+        if column.under:
+            if column.under not in sections:
+                sections[column.under] = self._add(replace(place, name=""), "", code=column.under)
+            place = replace(place, lines=sections[column.under].children)
+        place = replace(place, complete=column.complete and place.complete, remark=column.note)
+        summary = self._summary(place, column.values) if len(column.values) else ""
+        self._add(place, summary, column.values)
+
+    def _collections(self, place: _Place) -> None:
+        kind = type(place.values[0]).__name__
+        lengths = {len(value) for value in place.values}
+        if kind == "tuple" and len(lengths) == 1 and 1 < max(lengths) <= 8 and len(place.values) > 1:
+            for index, column in enumerate(zip(*place.values, strict=True)):
+                self._later(place.part(f"{place.code}[{index}]", column, place.name), self._describe)
+            return
+        found, total = containers.sample(place.values)
+        place = replace(place, complete=place.complete and len(found) == total)
+        place = place.minor(place.in_library and place.name.startswith("_") and all(map(is_scalar, found)))
+        flat = [one for item in found[:9] for one in (item if type(item) is tuple else [item])]
+        if not found:
+            self._add(place.minor(place.in_library), f"empty {kind}")
+        elif len(place.values) == 1 and total <= 8 and all(map(is_scalar, flat)) and not self._structure_only:
+            self._add(place, preview(found, 160) if kind == "list" else f"{kind} {preview(found, 160)}", flat)
+        elif all(is_scalar(item) or is_code(item) for item in found):
+            size = f" {total}" if len(place.values) == 1 else ""
+            self._add(place, f"{kind} of{size} {self._summary(place, found).removeprefix('one of ')}", found)
+        else:
+            self._loop(place, place.code, found, total, kind)
+
+    def _mappings(self, place: _Place) -> None:
+        mappings = place.values
+        if not any(mappings):
+            self._add(place.minor(place.in_library), f"empty {type(mappings[0]).__name__}")
+        elif containers.are_records(mappings, structure_only=self._structure_only):
+            if place.depth == 0 or place.remark:
+                self._add(place, type(mappings[0]).__name__)
+            self._fields(place, mappings, "{}[{!r}]")
+        else:
+            pairs, total = containers.sample([mapping.items() for mapping in mappings])
+            place = replace(place, complete=place.complete and len(pairs) == total)
+            keys, values = zip(*pairs, strict=True)
+            if key_field := _key_field(pairs[:20]):
+                keyed = replace(place, remark="; ".join(filter(None, [f"keyed by {key_field}", place.remark])))
+                self._loop(keyed, f"{place.code}.values()", values, total, "dict")
+            else:
+                self._loop(place, f"{place.code}.items()", values, total, "dict", keys)
+
+    def _loop(
+        self,
+        place: _Place,
+        source: str,
+        found: Sequence[Any],
+        total: int | None,
+        kind: str = "list",
+        keys: Sequence[Any] = (),
+    ) -> None:
+        objects = [value for value in found if self._describer(value) == self._objects and not is_scalar(value)]
+        cls = _common_class(objects) if len(objects) * 2 > len(found) else None
+        if cls in self._classes and place.loop and not keys:
+            self._add(place.minor(place.in_library and place.name.startswith("_")), f"{kind} of {cls.__name__}")
+            return
+        if place.in_library and objects and all(id(value) in self._looped for value in objects):
+            keyed = f"from {self._summary(place, keys)} to " if keys else "of "
+            self._add(place, f"{kind} {keyed}{self._looped[id(objects[0])][1]}", keys)
+            return
+        place = place.minor(place.in_library and (all(map(is_code, found)) or place.name.startswith('_') and len(found) < 3))
+        variable = self._fresh(_member_name(place.name, cls, found[0] if found else None))
+        key = self._fresh("name" if isinstance(keys[0], str) else "key") if keys else ""
+        target = f"{key}, {variable}" if keys else variable
+        clauses = f"{place.loop.clauses if place.loop else ''} for {target} in {source}".strip()
+        fields = frozenset(name for value in found[:50] for name in _field_names(value) if isinstance(name, str))
+        member_class = (cls or type(found[0] if found else None)).__name__
+        loop = Loop(variable, self._fresh(words.plural(variable)), clauses, member_class, fields, place.loop)
+        self.loops.append(loop)
+        self._looped |= {id(value): (value, variable) for value in objects if place.in_library}
+
+        count = f"{total} " if total is not None and place.loop is None else ""
+        note = f"{count}{member_class}" + (f"; all of them are in `{loop.name}`" if place.loop else "")
+        header = self._add(place, note, code=f"for {target} in {source}:")
+        inside = place.part(variable, found, place.name.lstrip("_"), 0.5, lines=header.children, loop=loop)
+        if keys:
+            self._describe(replace(inside, code=key, values=keys))
+        if cls is None or len(objects) < len(found):
+            self._describe(inside)
+        elif cls in self._classes:
+            self._add(inside, f"has the same fields as {self._classes[cls]}")
+        else:
+            header.note = "; ".join(filter(None, [header.note, self._about(objects[0], cls)]))
+            self._object_fields(inside, cls)
+
+    def _objects(self, place: _Place) -> None:
+        cls = _common_class(place.values)
+        first = place.values[0]
+        known = self._classes.get(cls)
+        if known and (place.loop or known.isidentifier() or place.depth > 2):
+            named = len(place.values) == 1 and self._run_code and not self._structure_only
+            self._add(place, preview(first, 30) if named else cls.__name__)
+            return
+        about = self._about(first, cls)
+        if self._run_code and len(place.values) == 1 and not self._structure_only and not fields_of(first):
+            about = "; ".join(filter(None, [about, "" if cls.__repr__ is object.__repr__ else preview(first, 80)]))
+        self._add(place, "; ".join(filter(None, [cls.__name__, about])))
+        self._object_fields(place, cls)
+        if self._run_code and len(place.values) == 1 and place.depth <= 1:
+            with contextlib.suppress(Exception):
+                self._protocols(place, first)
+
+    def _protocols(self, place: _Place, value: Any) -> None:
+        """Describe what an object offers as a container, where its fields do not already show it."""
+        cls = type(value)
+        if not is_library_class(cls) and fields_of(value):
+            return
+        if hasattr(cls, "items") and hasattr(cls, "__getitem__"):
+            self._mappings(place.part(place.code, [dict(itertools.islice(value.items(), 1000))], "", 0))
+        elif hasattr(cls, "__iter__") and hasattr(cls, "__len__") and not is_iterator(value):
+            self._collections(place.part(place.code, [value], "", 0))
+
+    def _object_fields(self, place: _Place, cls: type) -> None:
+        self._classes.setdefault(cls, place.code)
+        library = is_library_class(cls)
+        if all(type(value) is cls for value in place.values):
+            self._note_class(place, cls)
+        place = replace(place, in_library=library)
+        distinct = list({id(value): value for value in place.values}.values())
+        records = [dict(value._asdict()) if containers.is_named_tuple(value) else fields_of(value) for value in distinct]
+        if len(kinds := Counter(type(value).__name__ for value in distinct)) > 1:
+            names = list(kinds.elements())
+            self._add(place.part(f"type({place.code}).__name__", (), "type"), summarise(names), names)
+        computed = self._properties(cls, distinct, records[0]) if self._run_code else {}
+        for name, values in computed.items():
+            whole = place.complete and len(values) == len(distinct)
+            self._later(place.part(f"{place.code}.{name}", values, name, 1.1, complete=whole), self._describe)
+        hidden = {f"_{name}" for name in computed}
+        records = [{k: v for k, v in record.items() if k not in hidden and str(k).isidentifier()} for record in records]
+        self._fields(place, records, "{}.{}")
+        if library:
+            self.library_objects.setdefault(place.code, cls)
+            return
+        for name, method in members.methods_of(cls).items():
+            returned = members.returned_by(method)
+            doc = "" if self._structure_only else members.first_sentence(method.__doc__)
+            note = "; ".join(filter(None, ["changes it" if returned == "None" else returned, doc]))
+            self._add(place.part(f"{place.code}.{members.call_form(name, method)}", (), name, 2), note)
+
+    def _properties(self, cls: type, objects: Sequence[Any], stored: Mapping[str, Any]) -> dict[str, list[Any]]:
+        computed: dict[str, list[Any]] = {}
+        for name in members.properties_of(cls):
+            if name in stored:
+                continue
+            deadline = time.monotonic() + _PROPERTY_SECONDS
+            values = []
+            for value in objects[:200]:
+                with contextlib.suppress(Exception):
+                    values.append(getattr(value, name))
+                if time.monotonic() > deadline:
+                    break
+            if values:
+                computed[name] = values
+        return computed
+
+    def _fields(self, place: _Place, records: Sequence[Mapping[Any, Any]], form: str) -> None:
+        columns: dict[Any, list[Any]] = defaultdict(list)
+        for record in records:
+            for name, value in record.items():
+                columns[name].append(value)
+        for position, (name, values) in enumerate(columns.items()):
+            if str(name).startswith("__") and form == "{}.{}":
+                continue
+            rank = 1 + position / 1000
+            if place.in_library and len(records) > 1 and len(values) == 1:
+                rank += MINOR
+            remark = "not on all" if len(values) < len(records) else ""
+            self._later(place.part(form.format(place.code, name), values, str(name), rank, remark=remark), self._describe)
+
+    def _about(self, value: object, cls: type) -> str:
+        return "" if self._structure_only else " ".join(filter(None, [members.doc_of(cls), self._hint(value)]))
+
+    def _hint(self, value: Any) -> str:
+        if self._run_code and not self._structure_only and hasattr(type(value), "__semobj_hint__"):
+            with contextlib.suppress(Exception):
+                return " ".join(str(value.__semobj_hint__()).split())[:1000]
+        return ""
+
+    def _fresh(self, name: str) -> str:
+        numbered = (f"{name}{number}" for number in itertools.count(2))
+        fresh = next(one for one in itertools.chain([name], numbered) if one not in self._names)
+        self._names.add(fresh)
+        return fresh
+
+
+def _common_class(values: Iterable[object]) -> type:
+    first, *others = dict.fromkeys(map(type, values))
+    return next(base for base in first.__mro__ if all(issubclass(other, base) for other in others))
+
+
+def _field_names(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict):
+        return itertools.islice(value, 200)
+    return [*fields_of(value), *members.properties_of(type(value))]
+
+
+def _key_field(pairs: Sequence[tuple[Any, Any]]) -> str | None:
+    """Name the field of a map's values that repeats their keys, if one does."""
+    records = [(key, value if isinstance(value, dict) else fields_of(value)) for key, value in pairs]
+    for name in itertools.islice(records[0][1], 50):
+        if all(is_scalar(record.get(name)) and record.get(name) == key for key, record in records):
+            return str(name)
+    return None
+
+
+def _member_name(field: str, cls: type | None, first: object) -> str:
+    if cls not in (None, object):
+        return words.identifier(words.split(cls.__name__)[-1] if words.split(cls.__name__) else "item")
+    name = words.identifier(field)
+    return words.singular(name) if words.singular(name) != name else "value" if is_scalar(first) else "entry"

@@ -1,0 +1,72 @@
+"""Making a model's snippet a whole program: a value at the end, and every name defined."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+import sys
+import textwrap
+from collections.abc import Collection, Mapping
+
+from semobj.tools.code import Code
+
+_FROM = {
+    "collections": ("Counter", "defaultdict"),
+    "datetime": ("date", "datetime", "timedelta", "timezone", "UTC"),
+    "statistics": ("mean", "median"),
+    "pathlib": ("Path",),
+    "decimal": ("Decimal",),
+}
+_ALIASES = {"np": "numpy", "pd": "pandas", "pl": "polars", "nx": "networkx"}
+_MODULES = "ast calendar collections inspect itertools json math operator os re statistics sys traceback"
+
+
+def completed(text: str, variables: Collection[str], bindings: Mapping[str, str]) -> str:
+    """Return the snippet with the imports and definitions that it takes for granted."""
+    text = textwrap.dedent(text.replace("\r\n", "\n")).strip()
+    try:
+        text = _ending_in_a_value(Code(text))
+        known = {*variables, *dir(builtins)}
+        # A definition can itself use a name that needs one.
+        while found := [(name, line) for name in _free_names(Code(text), known) if (line := definition(name, text, bindings))]:
+            text = with_definitions(text, [line for _, line in found])
+            known.update(name for name, _ in found)
+    except (SyntaxError, ValueError):
+        pass  # running it reports the fault, with its line
+    return text
+
+
+def with_definitions(text: str, lines: list[str]) -> str:
+    """Put the lines before the program, imports first."""
+    return "\n".join([*sorted(lines, key=lambda line: not line.startswith(("import ", "from "))), text])
+
+
+def definition(name: str, text: str, bindings: Mapping[str, str]) -> str | None:
+    """Return the line that defines a name which a model may take for granted."""
+    if name == "datetime" and re.search(r"\bdatetime\.(date\b|datetime|timedelta|timezone|UTC)", text):
+        return "import datetime"
+    if module := next((module for module, names in _FROM.items() if name in names), None):
+        return f"from {module} import {name}"
+    if name in bindings:
+        return f"{name} = {bindings[name]}"
+    if _ALIASES.get(name) in sys.modules:
+        return f"import {_ALIASES[name]} as {name}"
+    return f"import {name}" if name in _MODULES.split() or name in sys.modules and name in sys.stdlib_module_names else None
+
+
+def _free_names(code: Code, known: Collection[str]) -> list[str]:
+    bound = {node.id for node in code.nodes(ast.Name) if not isinstance(node.ctx, ast.Load)}
+    bound |= {node.arg for node in code.nodes(ast.arg)}
+    bound |= {(node.asname or node.name).partition(".")[0] for node in code.nodes(ast.alias)}
+    bound |= {node.name for node in ast.walk(code.tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    return list(dict.fromkeys(n.id for n in code.nodes(ast.Name) if n.id not in bound and n.id not in known))
+
+
+def _ending_in_a_value(code: Code) -> str:
+    match code.tree.body[-1:]:
+        case [ast.Expr(ast.Call(ast.Name("print"), [value])) | ast.Return(ast.expr() as value) as last]:
+            return code.replaced((last, ast.unparse(value)))
+        case [ast.Assign([ast.Name(name)])] if name != "answer":
+            return f"{code.text}\n{name}"
+    return code.text

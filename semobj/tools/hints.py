@@ -1,0 +1,262 @@
+"""Turning a failed program's exception into the exact fix. A small model can do little with a traceback."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import datetime
+import difflib
+import itertools
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping
+from types import TracebackType
+from typing import Any
+
+from semobj.errors import EvaluationError
+from semobj.objects import members, words
+from semobj.objects.kinds import is_a, is_scalar
+from semobj.objects.outline import Loop
+from semobj.objects.preview import clip
+from semobj.objects.secrets import redact
+from semobj.objects.sketch import Sketch
+from semobj.objects.state import fields_of
+from semobj.sandbox.program import PROGRAM_FILE, Ran, run_program
+from semobj.tools.code import Code, Finding, names_in, operand
+from semobj.tools.completion import definition, with_definitions
+
+
+def run_with_hints(code: str, sketch: Sketch, structure_only: bool, variables: Mapping[str, object]) -> Ran:
+    """Run a program in the child. Its error comes with a hint."""
+    try:
+        return run_program(code, variables)
+    except EvaluationError as error:
+        raise type(error)(explain(error, code, sketch, structure_only=structure_only).text) from None
+
+
+def explain(error: EvaluationError, text: str, sketch: Sketch, *, structure_only: bool) -> Finding:
+    """Say why the program failed, with a hint and perhaps the mended program. Call this in the child."""
+    cause = error.__cause__
+    said = f"{type(cause or error).__name__} (its message is not shared)" if structure_only else str(error)
+    said = clip(redact(said), 400)
+    hint = None
+    if cause is not None:
+        # A hint is a courtesy, and looking for one runs the subject's code, which may raise anything.
+        with contextlib.suppress(Exception):
+            hint = _Failure(cause, Code(text), sketch, structure_only).hint()
+    if hint is None:
+        return Finding(said, blocks=True)
+    return Finding(f"{said}. {redact(hint.text)}", hint.fix, blocks=True, absent=hint.absent)
+
+
+class _Failure:
+    """An exception, with the expression that raised it and the values around it."""
+
+    def __init__(self, error: BaseException, code: Code, sketch: Sketch, structure_only: bool) -> None:
+        self._error, self._code, self._sketch, self._structure_only = error, code, sketch, structure_only
+        entries = [entry for entry in _entries(error) if entry.tb_frame.f_code.co_filename == PROGRAM_FILE]
+        frame = entries[-1].tb_frame
+        self._scope = dict(frame.f_globals)
+        for entry in entries:
+            self._scope |= entry.tb_frame.f_locals
+        span = next(itertools.islice(frame.f_code.co_positions(), entries[-1].tb_lasti // 2, None))
+        self._node = code.at(span)
+
+    def _value(self, node: ast.expr) -> Any:
+        return eval(compile(ast.Expression(node), PROGRAM_FILE, "eval"), self._scope)
+
+    def hint(self) -> Finding | None:
+        error, node = self._error, self._node
+        match error, node:
+            case NameError(), ast.Name(name):
+                return self._undefined(name)
+            case AttributeError(), ast.Attribute(owner, name):
+                return self._missing(node, owner, name)
+            case sqlite3.OperationalError(), _:
+                return self._in_sql(str(error))
+            case KeyError() | TypeError() | IndexError(), ast.Subscript(owner, index) if not (
+                isinstance(error, KeyError) and is_a(self._value(owner), "pandas._LocationIndexer")
+            ):
+                return self._bad_index(node, owner, self._value(index), index)
+            case TypeError(), ast.Call(ast.Attribute() as stored, []) if "not callable" in str(error):
+                return self._write(node, ast.unparse(stored))
+            case TypeError(), ast.Compare(left, _, [right]) | ast.BinOp(left, _, right):
+                return self._bad_operands(left, right)
+            case StopIteration(), _:
+                return Finding("Nothing met the condition of next(...).")
+        return None
+
+    def _write(self, node: ast.expr, text: str, *definitions: str) -> Finding:
+        mended = with_definitions(self._code.replaced_everywhere(node, text), list(definitions))
+        before = "".join(f"Define `{line}`. " for line in definitions)
+        return Finding(f"{before}Write `{text}` for `{ast.unparse(node)}`.", mended)
+
+    def _undefined(self, name: str) -> Finding:
+        bindings = self._sketch.bindings
+        line = definition(name, self._code.text, bindings)
+        if line is None and (loop := self._loop_called(name)) and name != loop.variable:
+            line = f"{name} = {bindings[loop.name]}"
+        if line and line not in self._code.text:
+            return Finding(f"Begin with `{line}`.", with_definitions(self._code.text, [line]))
+        if loop := next((loop for loop in self._sketch.loops if loop.variable == name), None):
+            return self._unbound_member(loop)
+        return Finding(f"Nothing defines `{name}`; start from `obj`.")
+
+    def _unbound_member(self, loop: Loop) -> Finding:
+        """The program speaks of `outer` while it loops over the flat list of what the outers hold."""
+        for inner in self._sketch.loops:
+            if inner.outer == loop and inner.variable in self._scope and self._node:
+                return self._write(self._node, *_owner_lookup(inner, loop, inner.variable))
+        return Finding(f"`{loop.variable}` exists only inside `{loop.clauses}`.")
+
+    def _loop_called(self, name: str) -> Loop | None:
+        asked = words.stems(name)
+        return next((loop for loop in self._sketch.loops if asked == words.stems(loop.variable)), None)
+
+    def _missing(self, node: ast.expr, owner: ast.expr, name: str) -> Finding:
+        """Find the field that the program meant: on this object, one that it holds, or one that holds it."""
+        value, reach = self._value(owner), operand(owner)
+        if value is None:
+            return self._skip_none(owner, node)
+        if is_scalar(value):
+            if mended := self._over_keys(owner):
+                return mended
+            if isinstance(value, str) and name == "name":
+                return self._write(node, reach)
+            return Finding(f"`{reach}` is a plain {type(value).__name__}.")
+        if isinstance(value, list) and name == "values" and isinstance(call := next(self._code.around(node)), ast.Call):
+            return self._write(call, reach)
+
+        own = self._parts(value)
+        if exact := own.get(name) or own.get(f"_{name}") or own.get(name.lstrip("_")):
+            return self._write(node, reach + exact)
+        if len(below := list(self._routes(value, name))) == 1:
+            return self._write(node, reach + below[0])
+        if reach == "obj" and (loop := self._loop_called(name)) and name != loop.variable:
+            return self._write(node, self._sketch.bindings[loop.name])
+        if above := self._above(node, value, name, reach):
+            return above
+        if near := _near(name, own):
+            return self._write(node, reach + own[near])
+
+        places = [field.code for field in self._sketch.fields if field.name.lstrip("_") == name.lstrip("_")]
+        if places:
+            return Finding(f"`{name}` is found at {' and '.join(f'`{place}`' for place in places[:3])}.")
+        listed = ", ".join([field for field in own if not field.startswith("__")][:15])
+        has = f" `{reach}` has: {listed}." if listed else ""
+        return Finding(f"There is no `{name}`.{has}", absent=name)
+
+    def _parts(self, value: Any) -> dict[str, str]:
+        """Map the names of a record's fields to the code that reads them."""
+        keyed = isinstance(value, Mapping) or is_a(value, "pandas.DataFrame")
+        if not keyed:
+            return {name: f".{name}" for name in [*fields_of(value), *members.properties_of(type(value))]}
+        # Keys that the sketch did not take for names are data.
+        names = {field.name for field in self._sketch.fields}
+        keys = (key for key in itertools.islice(value, 1000) if isinstance(key, str))
+        return {key: f"[{key!r}]" for key in keys if key in names or not self._structure_only}
+
+    def _routes(self, value: Any, name: str, depth: int = 2) -> Iterable[str]:
+        for field, step in self._parts(value).items():
+            inner = value[field] if step.startswith("[") else fields_of(value).get(field)
+            if is_scalar(inner) or isinstance(inner, list | tuple | set) or type(inner) is type(value) is not dict:
+                continue
+            if last := self._parts(inner).get(name):
+                yield step + last
+            elif depth > 1 and isinstance(inner, dict):
+                yield from (step + route for route in self._routes(inner, name, depth - 1))
+
+    def _above(self, node: ast.expr, value: Any, name: str, reach: str) -> Finding | None:
+        own = self._parts(value).keys()
+        for inner in self._sketch.loops:
+            if not inner.outer or not own or not own <= inner.fields:
+                continue
+            outer = inner.outer
+            code = next((f.code for f in self._sketch.fields if f.name == name and re.match(rf"{outer.variable}\b", f.code)), None)
+            if code or name == outer.variable:
+                lookup, table = _owner_lookup(inner, outer, reach)
+                return self._write(node, lookup + (code or "").removeprefix(outer.variable), table)
+        return None
+
+    def _over_keys(self, member: ast.expr) -> Finding | None:
+        """The program loops over a dict's keys and takes them for its values."""
+        sources = [
+            loop.iter
+            for loop in ast.walk(self._code.tree)
+            if isinstance(loop, ast.For | ast.comprehension) and ast.unparse(loop.target) == ast.unparse(member)
+        ]
+        sources += [call.args[0] for call in self._code.around(member) if isinstance(call, ast.Call) and call.keywords and call.args]
+        for source in sources:
+            if isinstance(self._value(source), dict):
+                text = f"{operand(source)}.values()"
+                return Finding(f"Loop over `{text}`.", self._code.replaced((source, text)))
+        return None
+
+    def _bad_index(self, node: ast.expr, owner: ast.expr, key: Any, index: ast.expr) -> Finding | None:
+        value = self._value(owner)
+        if "unhashable" in str(self._error):
+            naming = next((name for name, part in fields_of(key).items() if isinstance(part, str)), "name")
+            return Finding(f"A {type(key).__name__} cannot be a key; use a field, such as its `{naming}`.")
+        if isinstance(value, list) and isinstance(key, str) and value:
+            fields = {step for item in value[:5000] for step in self._holding(item, key)}
+            if len(fields) == 1:
+                test = f"one{fields.pop()} == {ast.unparse(index)}"
+                return self._write(node, f"next(one for one in {operand(owner)} if {test})")
+            return Finding(f"`{operand(owner)}` is a list; loop over it.")
+        if isinstance(key, str) and isinstance(index, ast.Constant):
+            return self._missing(node, owner, key)
+        return None
+
+    def _holding(self, record: Any, wanted: str) -> Iterable[str]:
+        stored = record if isinstance(record, dict) else fields_of(record)
+        return (step for name, step in self._parts(record).items() if isinstance(stored.get(name), str) and stored[name] == wanted)
+
+    def _bad_operands(self, left: ast.expr, right: ast.expr) -> Finding | None:
+        for one, other in ((left, right), (right, left)):
+            value = self._value(one)
+            if value is None and self._node:
+                return self._skip_none(one, self._node)
+            if isinstance(value, str) and isinstance(moment := self._value(other), datetime.date):
+                kind = "datetime" if isinstance(moment, datetime.datetime) else "date"
+                return self._write(one, f"{kind}.fromisoformat({ast.unparse(one)})")
+        return None
+
+    def _skip_none(self, optional: ast.expr, failed: ast.expr) -> Finding:
+        guard = f"{operand(optional)} is not None"
+        advice = f"`{ast.unparse(optional)}` is None for some; test `{guard}` first."
+        for node in (failed, *self._code.around(failed)):
+            # Whether None counts as "different from" something is for the model to say.
+            if isinstance(node, ast.Compare) and not isinstance(node.ops[0], ast.NotEq | ast.NotIn):
+                return Finding(advice, self._code.replaced((node, f"({guard} and {ast.unparse(node)})")))
+            if isinstance(node, ast.AugAssign) and names_in(optional):
+                return Finding(advice, self._code.replaced((node, f"if {guard}: {ast.unparse(node)}")))
+        return Finding(advice)
+
+    def _in_sql(self, message: str) -> Finding | None:
+        if not (found := re.match(r"no such (?:column|table): (?:\w+\.)?(.+)", message)):
+            return None
+        places = [field.code for field in self._sketch.fields if field.name == found[1]]
+        if places:
+            return Finding(f"`{found[1]}` is {' and '.join(places)}; join that table.")
+        return Finding(f"No table has `{found[1]}`.", absent=found[1])
+
+
+def _entries(error: BaseException) -> Iterable[TracebackType]:
+    entry = error.__traceback__
+    while entry:
+        yield entry
+        entry = entry.tb_next
+
+
+def _owner_lookup(inner: Loop, outer: Loop, member: str) -> tuple[str, str]:
+    """Return the code that finds the holder of a member, and the table that it needs."""
+    table = f"{outer.variable}_of"
+    return f"{table}[id({member})]", f"{table} = {{id({inner.variable}): {outer.variable} {inner.clauses}}}"
+
+
+def _near(name: str, known: Iterable[str]) -> str | None:
+    """Find the one field that is the name in another form or with a slip of the pen."""
+    same = [field for field in known if words.stems(field) == words.stems(name) != set()]
+    longer = [field for field in known if field.lstrip("_").startswith(f"{name}_")]
+    found = same or longer or difflib.get_close_matches(name, list(known), 2, 0.88)
+    return found[0] if len(found) == 1 else None
