@@ -12,7 +12,7 @@ from semobj.changes.facets.attributes import Attributes
 from semobj.changes.facets.base import ABSENT, LINES, Edit, Irreversible, Step
 from semobj.changes.facets.hidden import Referents
 from semobj.changes.snapshot import Snapshot
-from semobj.objects.preview import preview, structure
+from semobj.objects.preview import preview
 from semobj.objects.secrets import HIDDEN, is_secret_name, redact
 
 COPIED = "replaced by an equal copy"
@@ -103,14 +103,7 @@ def _values(line: Line) -> list[str]:
         alike = sum(takewhile(bool, map(str.__eq__, *values)))
         if (start := alike - _WIDTH // 4) > _WIDTH // 4:
             values = [f"...{value[start:]}" for value in values]
-    return list(map(_shown, values))
-
-
-def _shown(value: object) -> str:
-    try:
-        return printable(preview(value, _WIDTH))
-    except RecursionError:
-        return printable(structure(value))
+    return [printable(preview(value, _WIDTH)) for value in values]
 
 
 def _text(line: Line) -> str:

@@ -19,7 +19,7 @@ from semobj.errors import EvaluationError
 from semobj.sandbox.masked import run_masked
 
 # Recording and comparing are not the code's doing, so its time limit is extended by this much for each item.
-_SECONDS_PER_ITEM = 50e-6
+_SECONDS_PER_ITEM = 100e-6
 
 
 def rehearse(code: str, variables: Mapping[str, object], settings: Settings) -> Change:
