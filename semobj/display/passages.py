@@ -1,0 +1,143 @@
+"""What a person is shown, for any medium. All text is made harmless here, and is never read as markup."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped]
+from pygments.token import Token  # type: ignore[import-untyped]
+
+from semobj.errors import CannotAnswer, SemobjError
+
+if TYPE_CHECKING:
+    from semobj.agent.events import Experiment, Step
+    from semobj.api import Answer
+    from semobj.changes.change import Change
+    from semobj.models.protocol import Usage
+
+Tone = Literal["plain", "strong", "faint", "warning", "old", "new", "keyword", "builtin", "string", "number"]
+
+_TONES_OF_CODE: dict[object, Tone] = {
+    Token.Keyword: "keyword",
+    Token.Operator.Word: "keyword",
+    Token.Name.Builtin: "builtin",
+    Token.String: "string",
+    Token.Number: "number",
+    Token.Comment: "faint",
+}
+_TOOLS_THAT_RUN_CODE = ("evaluate", "answer", "change")
+_OUTPUT_LINES = 6
+_OUTPUT_WIDTH = 200
+
+# An arrow or a colon inside quotes belongs to a value.
+_PIECE = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^'"])+?"""
+_EDIT = re.compile(
+    rf"(?P<path>{_PIECE}: )(?:(?P<new>(?:added|inserted) .*)|(?P<old>removed .*)"
+    rf"|(?P<before>{_PIECE})(?P<arrow> -> )(?P<after>.*))"
+)
+_TONES_OF_EDIT: dict[str, Tone] = {"new": "new", "old": "old", "before": "old", "after": "new"}
+
+
+def visible(text: str) -> str:
+    """Spell out whatever could move the cursor, recolour the screen or reorder a line."""
+    return "".join(one if _is_harmless(one) else ascii(one)[1:-1] for one in text)
+
+
+def _is_harmless(character: str) -> bool:
+    # The two joiners are part of ordinary writing in several scripts, and of emoji.
+    return (
+        character.isprintable() or character in "\n\t\u200c\u200d" or unicodedata.category(character) == "Zs"
+    )
+
+
+class Passage:
+    """One or more whole lines, as pieces of text with their tones. An inset one stands apart."""
+
+    def __init__(self, *spans: tuple[str, Tone], inset: bool = False) -> None:
+        self.spans = [(visible(text), tone) for text, tone in spans]
+        self.inset = inset
+
+
+def plain(passages: Iterable[Passage]) -> str:
+    return "\n".join(
+        textwrap.indent("".join(text for text, _ in one.spans), "    " * one.inset) for one in passages
+    )
+
+
+def of_code(code: str) -> list[Passage]:
+    spans: list[tuple[str, Tone]] = []
+    for _, kind, text in PythonLexer().get_tokens_unprocessed(visible(code.strip("\n"))):
+        tones = [_TONES_OF_CODE[general] for general in kind.split() if general in _TONES_OF_CODE]
+        spans.append((text, tones[0] if tones else "plain"))
+    return [Passage(*spans, inset=True)] if spans else []
+
+
+def of_experiment(experiment: Experiment | Step) -> list[Passage]:
+    if experiment.tool in _TOOLS_THAT_RUN_CODE:
+        return [Passage((f"{experiment.tool}:", "faint")), *of_code(experiment.input)]
+    return [Passage((f"{experiment.tool}: {experiment.input}", "faint"))]
+
+
+def of_result(step: Step) -> list[Passage]:
+    lines = step.output.strip().splitlines()
+    shown = [line[:_OUTPUT_WIDTH] + "..." * (len(line) > _OUTPUT_WIDTH) for line in lines[:_OUTPUT_LINES]]
+    if len(lines) > len(shown):
+        shown.append(f"... {len(lines) - len(shown):,} more lines")
+    output = Passage(("  -> " + "\n     ".join(shown), "warning" if step.failed else "faint"))
+    return [output] * bool(shown) + [Passage((f"  doubt: {doubt}", "warning")) for doubt in step.doubts]
+
+
+def of_usage(usage: Usage, seconds: float | None = None) -> Passage:
+    """`seconds` is how long the person waited, where that is known."""
+    if usage.cost is None:
+        cost = "cost unknown"
+    elif usage.cost == 0:
+        cost = "no charge"
+    else:
+        cost = "under $0.0001" if usage.cost < 0.0001 else f"${usage.cost:.4f}"
+    return Passage((f"{seconds or usage.seconds:.1f} s, {usage.tokens:,} tokens, {cost}", "faint"))
+
+
+def of_answer(answer: Answer, seconds: float | None = None, *, with_text: bool = True) -> list[Passage]:
+    text = [Passage((answer.text, "strong"))] * with_text
+    return [*text, *of_code(answer.code), of_usage(answer.usage, seconds)]
+
+
+def of_change(change: Change, seconds: float | None = None) -> list[Passage]:
+    usage = [of_usage(change.usage, seconds)] if change.usage else []
+    return [*map(_of_edit, change.diff.split("\n")), *of_code(change.code), *usage]
+
+
+def of_state(change: Change, name: str = "") -> list[Passage]:
+    """Say where a change stands and what can be done next. `name` is a variable that holds it."""
+    consent = "allow_effects=True" if change.effects else ""
+    state = {
+        "pending": f"Not applied. {name}.apply({consent}) makes this change.",
+        "applied": f"Applied. {name}.undo() takes it back{', apart from its effects' * bool(consent)}.",
+        "undone": "Undone.",
+    }
+    return [] if change.empty else [Passage((state[change.state], "strong"))]
+
+
+def _of_edit(line: str) -> Passage:
+    if line.startswith("!"):
+        return Passage((line, "warning"))
+    if not (edit := _EDIT.fullmatch(line)):
+        return Passage((line, "plain"))
+    parts = edit.groupdict().items()
+    return Passage(*[(text, _TONES_OF_EDIT.get(part, "plain")) for part, text in parts if text])
+
+
+def of_error(error: SemobjError) -> list[Passage]:
+    passages = [Passage((f"{type(error).__name__}: ", "warning"), (str(error), "plain"))]
+    for candidate in error.candidates if isinstance(error, CannotAnswer) else ():
+        passages += [
+            Passage((f"Held back: {candidate.reason}", "faint")),
+            *of_code(candidate.code),
+            *[Passage((f"  -> {candidate.preview}", "faint"))] * bool(candidate.preview),
+        ]
+    return passages

@@ -1,0 +1,1 @@
+"""The ways in for a person: IPython, Jupyter and the shell command."""
