@@ -60,7 +60,7 @@ class TerminalTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._console = _console()
-        self._has_status = self._in_paragraph = False
+        self._has_status = self._in_paragraph = self._has_work = False
 
     def show(self, shown: Sequence[Passage]) -> None:
         self._start_line()
@@ -69,6 +69,7 @@ class TerminalTranscript(Transcript):
 
     def _add_work(self, work: Sequence[Passage]) -> None:
         self.show(work)
+        self._has_work = True
 
     def _set_status(self, status: str) -> None:
         self._start_line()
@@ -87,6 +88,8 @@ class TerminalTranscript(Transcript):
 
     def _end_work(self) -> None:
         self._start_line()
+        if self._has_work:
+            self._console.line()
 
     def _start_line(self) -> None:
         self._erase_status()

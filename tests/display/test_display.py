@@ -68,7 +68,7 @@ def test_code_is_coloured_unless_the_user_wants_none(monkeypatch):
 def test_a_rejected_answer_is_shown_and_words_are_not_repeated(capsys):
     rejected = Experiment("answer", "obj.x"), Step("answer", "obj.x", "No x.", failed=True)
     output = printed(capsys, *rejected, Text("\nThree"), Text(" items."), outcome=answer("Three items."))
-    assert output.startswith("answer:\n    obj.x\n  -> No x.\nThree items.\n    len(obj)\n")
+    assert output.startswith("answer:\n    obj.x\n  -> No x.\nThree items.\n\n    len(obj)\n")
 
 
 def test_long_output_says_what_was_cut():

@@ -52,7 +52,15 @@ def test_the_work_is_shown_and_then_the_answer_once(run, model):
         say("Let me look.") + call("evaluate", code="obj[0] * 111"), call("answer", code="sum(obj) * 111")
     )
     *lines, usage = run("%ask numbers what is the total?").splitlines()
-    assert lines == ["Let me look.", "evaluate:", "    obj[0] * 111", "  -> 333", "666", "    sum(obj) * 111"]
+    assert lines == [
+        "Let me look.",
+        "evaluate:",
+        "    obj[0] * 111",
+        "  -> 333",
+        "",
+        "666",
+        "    sum(obj) * 111",
+    ]
     assert " s, " in usage and " tokens, " in usage
 
 
