@@ -38,7 +38,9 @@ def _may_be_message(name: str) -> bool:
 
 
 def _no_attribute(subject: object, name: str) -> AttributeError:
-    return AttributeError(f"{type(subject).__name__!r} object has no attribute {name!r}", name=name, obj=subject)
+    return AttributeError(
+        f"{type(subject).__name__!r} object has no attribute {name!r}", name=name, obj=subject
+    )
 
 
 class SemanticProxy:

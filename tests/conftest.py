@@ -1,9 +1,12 @@
+import contextlib
 import dataclasses
 import os
 
 import pytest
 
 from semobj import config
+from tests.library import Library
+from tests.loopback import Loopback
 
 
 @pytest.fixture(autouse=True)
@@ -15,3 +18,21 @@ def clean_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("SEMOBJ_CACHE", str(tmp_path / "cache"))
     yield
     config.configure(**{field.name: None for field in dataclasses.fields(config.Settings)})
+
+
+@pytest.fixture
+def library():
+    return Library()
+
+
+@pytest.fixture
+def scripted():
+    """Call this with a model's replies to make a loopback server the configured model."""
+    with contextlib.ExitStack() as stack:
+
+        def start(replies, **settings):
+            server = stack.enter_context(Loopback(replies))
+            config.configure(base_url=server.url, model="scripted", **settings)
+            return server
+
+        yield start

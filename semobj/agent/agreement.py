@@ -33,7 +33,9 @@ def agree(one: Any, other: Any) -> bool:
     if type(one) in _COLLECTIONS and type(other) in _COLLECTIONS:
         return _same_members(list(one), list(other))
     if is_scalar(one) and is_scalar(other):
-        same_kind = type(one) is type(other) or (isinstance(one, datetime.date) and isinstance(other, datetime.date))
+        same_kind = type(one) is type(other) or (
+            isinstance(one, datetime.date) and isinstance(other, datetime.date)
+        )
         return same_kind and is_library_class(type(one)) and bool(one == other)  # type: ignore[arg-type]
     return names(one, other) or names(other, one)
 

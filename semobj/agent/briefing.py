@@ -33,7 +33,11 @@ def worked_examples(question: Question, sketch: Sketch) -> list[Message]:
     """Return exchanges about a made-up object of the subject's kind."""
     kind = next((_EXAMPLES[name] for name in sketch.classes if name in _EXAMPLES), "objects")
     text = _prompt(f"examples/{kind}-changes" if question.is_command else f"examples/{kind}")
-    return [one for asked, reply in _EXCHANGE.findall(text) for one in (Message("user", asked), Message("assistant", reply))]
+    return [
+        one
+        for asked, reply in _EXCHANGE.findall(text)
+        for one in (Message("user", asked), Message("assistant", reply))
+    ]
 
 
 def task_text(label: str, question: Question, sketch: Sketch) -> str:
@@ -42,7 +46,7 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
     notes += [
         f"{name}  # an argument: {type(value).__name__}"
         for name, value in question.arguments.items()
-        if f"`{name}`" in question.text
+        if question.names(name)
     ]
     notes += [_where(mention) for mention in sketch.mentions]
     notes += [f"# {conversion}" for conversion in conversions(question.text, sketch)[:3]]

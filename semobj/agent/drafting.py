@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from semobj.agent import briefing, shapes, toolbox
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
-from semobj.agent.verdict import Jury
+from semobj.agent.jury import Jury
 from semobj.models.protocol import Message, Reply, Request, ToolCall
 from semobj.objects.secrets import redact
 from semobj.tools.workbench import Workbench
@@ -21,16 +21,15 @@ class Drafting(Strategy):
     def __init__(self, profile: Profile, bench: Workbench, question: Question, turns: Sequence[Turn]) -> None:
         super().__init__(profile, bench, question, turns)
         self._attempts = enumerate(profile.attempts)
-        self._messages = self._conversation()
         self._jury = Jury()
         self._shape = shapes.FREE
         self._logprob: float | None = None
 
-    def _conversation(self) -> tuple[Message, ...]:
+    def _conversation(self, *, examples: bool) -> tuple[Message, ...]:
         policy = "small-changes" if self.question.is_command else "small"
         messages = [
             Message("system", briefing.system_text([policy], self.bench.settings.instructions)),
-            *briefing.worked_examples(self.question, self.bench.sketch),
+            *(briefing.worked_examples(self.question, self.bench.sketch) if examples else ()),
         ]
         heading = f"{self.bench.sketch.text}\n\n"
         for turn in self.turns:
@@ -38,17 +37,24 @@ class Drafting(Strategy):
             messages += [Message("user", f"{heading}Q: {redact(turn.question)}"), _program(code)]
             heading = ""
         label = "Do" if self.question.is_command else "Q"
-        return (*messages, Message("user", heading + briefing.task_text(label, self.question, self.bench.sketch)))
+        return (
+            *messages,
+            Message("user", heading + briefing.task_text(label, self.question, self.bench.sketch)),
+        )
 
     def next_request(self) -> Request:
         seed, attempt = next(self._attempts, (0, None))
         if attempt is None:
             raise self.giving_up(self._jury.reason())
         self._shape = self._shape_of(attempt)
-        messages = self._messages
+        # Examples keep a quick program in shape, but only distract from thinking.
+        messages = self._conversation(examples=not attempt.think_tokens)
         failed = [trial for trial in self.held_back if trial.findings]
         if attempt.sees_failures and failed:
-            messages += (_program(failed[-1].code), Message("user", f"{redact(failed[-1].objections)} Write it again."))
+            messages += (
+                _program(failed[-1].code),
+                Message("user", f"{redact(failed[-1].objections)} Write it again."),
+            )
         return Request(
             messages=messages,
             max_tokens=_MOST_TOKENS,
@@ -64,7 +70,9 @@ class Drafting(Strategy):
     def _shape_of(self, attempt: Attempt) -> shapes.Shape:
         if self.question.is_command or attempt.style == "free":
             return shapes.FREE
-        return shapes.LINE if attempt.style == "line" else shapes.loop_for(self.question.text, self.bench.sketch)
+        if attempt.style == "line":
+            return shapes.line_for(self.bench.sketch, self.bench.variables)
+        return shapes.loop_for(self.question.text, self.bench.sketch)
 
     def read(self, reply: Reply) -> Sequence[ToolCall]:
         self._logprob = _likelihood(reply, self._shape)

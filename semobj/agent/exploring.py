@@ -32,7 +32,9 @@ class Exploring(Strategy):
         messages = [
             Message("system", briefing.system_text(policies, self.bench.settings.instructions)),
             Message("user", "Get to know `obj`."),
-            *_resolved(toolbox.make_call("inspect", "sketch001", path="obj"), self.bench.sketch.text, "Ready."),
+            *_resolved(
+                toolbox.make_call("inspect", "sketch001", path="obj"), self.bench.sketch.text, "Ready."
+            ),
         ]
         for number, turn in enumerate(self.turns):
             messages.append(Message("user", redact(turn.question)))
@@ -44,7 +46,9 @@ class Exploring(Strategy):
         return messages
 
     def _task(self) -> str:
-        kind = "Command" if self.question.is_command else "Message" if self.question.is_message else "Question"
+        kind = (
+            "Command" if self.question.is_command else "Message" if self.question.is_message else "Question"
+        )
         return briefing.task_text(kind, self.question, self.bench.sketch)
 
     def next_request(self) -> Request:
@@ -92,4 +96,8 @@ class Exploring(Strategy):
 
 def _resolved(call: ToolCall, result: str, remark: str) -> list[Message]:
     # Some servers refuse a user's turn straight after a tool's.
-    return [Message("assistant", calls=(call,)), Message("tool", result, call_id=call.id), Message("assistant", remark)]
+    return [
+        Message("assistant", calls=(call,)),
+        Message("tool", result, call_id=call.id),
+        Message("assistant", remark),
+    ]

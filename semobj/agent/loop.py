@@ -36,7 +36,12 @@ class Agent:
     """Works on one question."""
 
     def __init__(
-        self, model: Model, settings: Settings, variables: Mapping[str, object], question: Question, turns: Sequence[Turn]
+        self,
+        model: Model,
+        settings: Settings,
+        variables: Mapping[str, object],
+        question: Question,
+        turns: Sequence[Turn],
     ) -> None:
         self._model, self._settings, self._variables = model, settings, variables
         self._question, self._turns = question, turns
@@ -57,7 +62,9 @@ class Agent:
                 if accepted := (yield from self._run(call, bench, strategy)):
                     trial = accepted.trial
                     text = accepted.text or trial.preview
-                    return Outcome(trial.value, text, trial.preview, trial.code, tuple(self._steps), budget.usage)
+                    return Outcome(
+                        trial.value, text, trial.preview, trial.code, tuple(self._steps), budget.usage
+                    )
 
     def _listen(self, request: Request, seconds: float) -> Generator[Event, None, Reply]:
         yield Status("thinking it over" if request.think_tokens else f"asking {self._model.name}")
@@ -72,7 +79,9 @@ class Agent:
                 if request.tools and not delta.reasoning:
                     yield Text(delta.text)
 
-    def _run(self, call: ToolCall, bench: Workbench, strategy: Strategy) -> Generator[Event, None, Proposal | None]:
+    def _run(
+        self, call: ToolCall, bench: Workbench, strategy: Strategy
+    ) -> Generator[Event, None, Proposal | None]:
         tools = toolbox.tools_on(bench, is_command=self._question.is_command)
         shown = call.arguments
         try:
@@ -99,6 +108,8 @@ class Agent:
         strategy.observed(call, str(result))
         return None
 
-    def _step(self, tool: str, code: str, output: str, failed: bool = False, doubts: tuple[str, ...] = ()) -> Step:
+    def _step(
+        self, tool: str, code: str, output: str, failed: bool = False, doubts: tuple[str, ...] = ()
+    ) -> Step:
         self._steps.append(Step(tool, code, output, failed, doubts))
         return self._steps[-1]

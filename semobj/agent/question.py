@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import keyword
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +9,9 @@ from dataclasses import dataclass, field
 from semobj.agent.checks.typed import require_type
 from semobj.errors import UsageError
 from semobj.objects import words
-from semobj.objects.preview import preview
+from semobj.objects.secrets import is_secret_name, redact
 
 LONGEST_QUESTION = 20_000
-_SPELLED_OUT = (str, int, float, bool, type(None), datetime.date, datetime.datetime)
 
 
 @dataclass(frozen=True)
@@ -29,9 +27,13 @@ class Question:
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
-            raise UsageError(f'A question is text, not {type(self.text).__name__}. Write ask(obj, "how many?").')
+            raise UsageError(
+                f'A question is text, not {type(self.text).__name__}. Write ask(obj, "how many?").'
+            )
         if not self.text.strip():
-            raise UsageError('The question is empty. Say what you want, as in ask(obj, "how many are there?").')
+            raise UsageError(
+                'The question is empty. Say what you want, as in ask(obj, "how many are there?").'
+            )
         if len(self.text) > LONGEST_QUESTION:
             raise UsageError(
                 f"The question has {len(self.text):,} characters, and the limit is {LONGEST_QUESTION:,}. "
@@ -39,6 +41,10 @@ class Question:
             )
         if self.returns is not None:
             require_type(self.returns)
+
+    def names(self, argument: str) -> bool:
+        """Tell whether the text refers to the argument by name. Otherwise it spells out its value."""
+        return f"`{argument}`" in self.text
 
 
 @dataclass(frozen=True)
@@ -57,25 +63,23 @@ def from_message(
     arguments: dict[str, object] = {}
     phrases = []
     for label, value in [*((None, value) for value in positional), *named.items()]:
-        variable = _variable_for(label, value, arguments)
-        arguments[variable] = value
+        is_secret = isinstance(value, str | bytes | int) and is_secret_name(label or name)
         # A small model does better with a short value in the sentence than with a name for it.
-        shown = preview(value, 80) if is_spelled_out(value) and not structure_only else f"`{variable}`"
+        spelled_out = _is_short(value) and not is_secret and not structure_only
+        if spelled_out and label and label.isidentifier() and not keyword.iskeyword(label):
+            variable = label
+        else:  # The prefix keeps it from being shadowed by a loop over others of its class.
+            variable = f"given_{'secret' if is_secret else words.identifier(label or type(value).__name__)}"
+        while variable in arguments or variable in ("obj", "answer"):
+            variable += "_"
+        arguments[variable] = value
+        shown = repr(value) if spelled_out else f"`{variable}`"
         phrases.append(f"{' '.join(words.split(label))} {shown}" if label else shown)
     sentence = " ".join([*words.split(name), ", ".join(phrases)]).strip()
     return Question(sentence, arguments, is_message=True)
 
 
-def is_spelled_out(value: object) -> bool:
-    """Tell whether the argument stands whole in the question's text."""
-    return type(value) in _SPELLED_OUT and preview(value, 80) == preview(value, 1000) and value != "..."
-
-
-def _variable_for(label: str | None, value: object, taken: Mapping[str, object]) -> str:
-    # The prefix keeps an argument from being shadowed by a loop over others of its class.
-    name = f"given_{words.identifier(label or type(value).__name__)}"
-    if label and label.isidentifier() and not keyword.iskeyword(label) and is_spelled_out(value):
-        name = label
-    while name in taken or name in ("obj", "answer"):
-        name += "_"
-    return name
+def _is_short(value: object) -> bool:
+    if type(value) is str:
+        return len(value) <= 80 and redact(value) == value
+    return type(value) in (int, float, bool, type(None))

@@ -7,7 +7,9 @@ programs, whose agreement says more than two samples of one.
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from semobj.agent.checks.form import asks_for_extreme, form_of
@@ -15,9 +17,8 @@ from semobj.objects.sketch import Sketch
 
 _RULES = r"""
 text ::= [^\n`#;]+
-body ::= text ":\n" ("    " text "\n"){1,7}
+body ::= text ":\n" ("    " text "\n"){1,8}
 end ::= "\n```"
-word ::= [a-z] [a-z_]{0,24}
 """
 
 
@@ -34,20 +35,38 @@ def _shape(opening: str, rule: str, free_choices_from: int = 0) -> Shape:
 
 
 FREE = Shape()
-# An expression: it starts with a bracket, a number or a name that no `=` or second word follows.
-LINE = _shape("", r"""([\[({0-9'"] | [a-zA-Z_] [a-zA-Z_0-9]{0,30} [.(\[]) text""")
+_CALLS = "decline len sum max min next mean sorted list set any all str"
+
+
+def line_for(sketch: Sketch, variables: Iterable[str]) -> Shape:
+    """Return the shape of one expression, which starts with a bracket, a common call or a known name."""
+    names = [*variables, *(name for name in sketch.bindings if f"{name} = " in sketch.text)]
+    starts = [
+        *names,
+        *(f"{call}(" for call in _CALLS.split()),
+        "[",
+        "{",
+        "(",
+        *re.findall(r"imported as (\w+)", sketch.text),
+    ]
+    return _shape("", f"({' | '.join(map(json.dumps, starts))}) text?")
 
 
 def _loop(first_line: str, last_line: str) -> Shape:
     return _shape(f"{first_line}\nfor", f"body {last_line}")
 
 
-_RANKING = _shape("", 'word "_per_" word " = Counter()\\nfor" body ("max(" | "min(") text', 1)
+_RANKING = _loop("totals = Counter()", '("max" | "min") "(totals" text')
 _COUNT = _loop("count = 0", '"count" text?')
 _DISTINCT = _loop("found = set()", '"len(found)"')
 _AMOUNT = _loop("values = []", '("sum" | "mean" | "median" | "max" | "min") "(values)" text?')
 _LIST = _loop("found = []", '"found" text?')
-_ANY = _shape("", '("count = 0" | "values = []" | "found = []") "\\nfor" body [a-z] text', 1)
+_ANY = _shape(
+    "",
+    r"""("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"? """
+    r"""| "values = []\nfor" body ("sum" | "mean" | "max" | "min") "(values)" text?)""",
+    free_choices_from=1,
+)
 
 
 def loop_for(question: str, sketch: Sketch) -> Shape:

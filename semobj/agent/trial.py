@@ -8,6 +8,8 @@ from typing import Any
 
 from semobj.agent.checks.comparisons import Watch
 from semobj.agent.checks.form import check_form
+from semobj.agent.checks.naming import check_naming
+from semobj.agent.checks.ties import Ties
 from semobj.agent.checks.typed import as_type, fits, type_name
 from semobj.agent.checks.units import check_units
 from semobj.agent.checks.wording import check_reading, check_wording
@@ -50,11 +52,13 @@ def try_program(code: str, question: Question, bench: Workbench, *, mend: bool) 
     """Run and check a program. With `mend`, apply each mechanical fix and try again."""
     trial = _try(bench.complete(code), question, bench)
     for _ in range(_MOST_MENDS * mend):
-        fix = next((finding.fix for finding in trial.findings if finding.fix), None)
+        # An improvement must not hide a doubt about the program that it improves.
+        due = [finding for finding in trial.findings if not finding.optional] or trial.findings
+        fix = next((finding.fix for finding in due if finding.fix), None)
         if fix is None or fix == trial.code:
             break
         trial = _try(bench.complete(fix), question, bench)
-    return trial
+    return dataclasses.replace(trial, findings=tuple(one for one in trial.findings if not one.optional))
 
 
 def _try(code: str, question: Question, bench: Workbench) -> Trial:
@@ -70,7 +74,10 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
     parsed = Code(code)
     findings = [*trial.findings, *check_wording(parsed, question, bench.sketch)]
     if not question.is_command:
-        findings += [*check_reading(parsed, bench.variables), *check_units(parsed, question.text, bench.sketch)]
+        findings += [
+            *check_reading(parsed, bench.variables),
+            *check_units(parsed, question.text, bench.sketch),
+        ]
     return dataclasses.replace(trial, findings=tuple(findings))
 
 
@@ -79,7 +86,7 @@ def _answered(code: str, question: Question, bench: Workbench) -> Trial:
 
 
 def _rehearsed(code: str, bench: Workbench) -> Trial:
-    """Rehearse a command. A second, watched run finds the fix for its error or for a filter that never holds."""
+    """Rehearse a command. A watched run finds the fix for an error, or a filter that never holds."""
     guarded = bench.settings.isolation != "none"
     findings = bench.run(_run_and_check, code, None, None, code=code).findings if guarded else ()
     try:
@@ -95,15 +102,20 @@ def _rehearsed(code: str, bench: Workbench) -> Trial:
 
 
 def _run_and_check(
-    code: str, question: str | None, returns: object, sketch: Sketch, structure_only: bool, variables: dict[str, Any]
+    code: str,
+    question: str | None,
+    returns: object,
+    sketch: Sketch,
+    structure_only: bool,
+    variables: dict[str, Any],
 ) -> Trial:
     try:
         watch = Watch(parsed := Code(code))
     except (SyntaxError, ValueError) as error:
         return Trial(code, (Finding(f"{type(error).__name__}: {error}", blocks=True),))
-    findings: list[Finding] = []
+    ties = Ties()
     try:
-        value = run_program(watch.tree, variables | watch.variables).value
+        value = run_program(watch.tree, ties.variables | variables | watch.variables).value
     except SecretUsed:
         raise
     except EvaluationError as error:
@@ -111,18 +123,26 @@ def _run_and_check(
         searched = isinstance(error.__cause__, StopIteration | IndexError | ValueError | ZeroDivisionError)
         causes = watch.findings(sketch, structure_only=structure_only) if searched else ()
         return Trial(code, (explain(error, code, sketch, structure_only=structure_only), *causes))
-    findings += watch.findings(sketch, structure_only=structure_only)
+    findings = list(watch.findings(sketch, structure_only=structure_only))
     if question is None:
         return Trial(code, tuple(findings))
+    findings += ties.findings(parsed)
     if returns is None:
         findings += check_form(value, parsed, question, sketch)
+        findings += check_naming(value, parsed, question, sketch, variables)
     elif not fits(value := as_type(value, returns), returns):
-        findings.append(Finding(f"The result is a {type(value).__name__}, not {type_name(returns)}.", blocks=True))
-    return Trial(code, tuple(findings), value, preview(value, structure_only=structure_only), _is_empty(value))
+        findings.append(
+            Finding(f"The result is a {type(value).__name__}, not {type_name(returns)}.", blocks=True)
+        )
+    return Trial(
+        code, tuple(findings), value, preview(value, structure_only=structure_only), _is_empty(value)
+    )
 
 
 def _is_empty(value: Any) -> bool:
     if is_a(value, "pandas.NDFrame", "numpy.ndarray"):
         return bool(value.size == 0)
-    plain = isinstance(value, int | float | str | list | tuple | set | dict | None) or is_a(value, "numpy.generic")
+    plain = isinstance(value, int | float | str | list | tuple | set | dict | None) or is_a(
+        value, "numpy.generic"
+    )
     return plain and not value

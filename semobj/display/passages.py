@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
-from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped]
-from pygments.token import Token  # type: ignore[import-untyped]
+from pygments.lexers.python import PythonLexer
+from pygments.token import Token
 
 from semobj.errors import CannotAnswer, SemobjError
 

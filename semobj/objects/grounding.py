@@ -60,7 +60,9 @@ def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
 def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[str, None]]]:
     known: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
     for line in lines:
-        texts = (v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum))
+        texts = (
+            v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum)
+        )
         for text in dict.fromkeys(texts):
             if text and len(text) <= _LONGEST_VALUE:
                 spellings, places = known.setdefault(normal(text), ({}, {}))

@@ -34,9 +34,12 @@ def is_a(value: object, *names: str) -> bool:
 @functools.lru_cache(maxsize=1024)
 def is_scalar_class(cls: type) -> bool:
     """Tell whether instances are single values, whose parts are not worth describing."""
-    return issubclass(cls, _SCALARS) or not {"numpy.generic", "uuid.UUID", "pandas.NAType", "semobj.MaskedSecret"}.isdisjoint(
-        ancestry(cls)
-    )
+    return issubclass(cls, _SCALARS) or not {
+        "numpy.generic",
+        "uuid.UUID",
+        "pandas.NAType",
+        "semobj.MaskedSecret",
+    }.isdisjoint(ancestry(cls))
 
 
 def is_scalar(value: object) -> bool:

@@ -41,6 +41,8 @@ class Loop:
     member_class: str
     fields: frozenset[str]
     outer: Loop | None
+    key_field: str | None = None
+    """The members' field that a dict of them is keyed by."""
 
 
 def walk(lines: Sequence[Line], above: tuple[Line, ...] = ()) -> Iterator[tuple[Line, tuple[Line, ...]]]:

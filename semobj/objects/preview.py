@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, MappingView
 from typing import Any
 
-from semobj.objects.kinds import is_a, is_code, is_scalar
+from semobj.objects.kinds import is_a, is_code, is_library_class, is_scalar
 from semobj.objects.secrets import redact
 from semobj.objects.state import fields_of
 
@@ -67,8 +67,9 @@ def _show(value: Any, room: int, depth: int) -> str:
     if issubclass(cls, list | tuple | set | frozenset | deque | MappingView):
         items = (_show(item, max(room // min(len(value), 4), 30), depth - 1) for item in value)
         return _joined(cls, items, len(value), room if depth > 0 else 0)
-    # A generated repr spells out everything that the object refers to, however much that is.
-    if dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__") or cls.__repr__ is object.__repr__:
+    # A generated repr spells out all that the object refers to, and the user's own may hang in mid-debugging.
+    generated = dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__") or cls.__repr__ is object.__repr__
+    if generated or (not is_library_class(cls) and fields_of(value) and not isinstance(value, BaseException)):
         return _record(cls, fields_of(value), room, depth)
     return _own_repr(value, room)
 
@@ -82,7 +83,9 @@ def _own_repr(value: object, room: int) -> str:
 
 
 def _record(cls: type, fields: Mapping[str, object], room: int, depth: int) -> str:
-    entries = (f"{name}={_show(field, max(room // 4, 30), depth - 2)}" for name, field in fields.items())
+    # An inner record shows only its first single value, which is usually its name.
+    visible = {name: field for name, field in fields.items() if depth > 0 or is_scalar(field)}
+    entries = (f"{name}={_show(field, max(room // 4, 30), depth - 3)}" for name, field in visible.items())
     shown = _fitting(entries, room if depth > 0 else 1)
     return f"{cls.__name__}({', '.join(shown + ['...'] * (len(shown) < len(fields)))})"
 
@@ -91,7 +94,7 @@ def _joined(cls: type, entries: Iterable[str], count: int, room: int) -> str:
     shown = _fitting(entries, room)
     if len(shown) < count:
         shown.append(f"... {count:,} in all")
-    opening, closing = _BRACKETS.get(cls) or (f"{cls.__name__}(", ")")
+    opening, closing = _BRACKETS.get(cls) or (f"{cls.__name__}({'{' * issubclass(cls, dict)}", f"{'}' * issubclass(cls, dict)})")
     if count == 0 and cls in (set, frozenset):
         return "set()"
     return opening + ", ".join(shown) + ("," if cls is tuple and count == 1 else "") + closing

@@ -43,6 +43,12 @@ class Sketch:
     classes: tuple[str, ...]
     """The subject's class and its bases, as "package.Class"."""
 
+    def naming_fields(self, loop: Loop) -> list[Field]:
+        """Return the fields that tell the loop's members apart."""
+        own = re.compile(rf"{loop.variable}(\.\w+|(\['\w+'\])+)")
+        names = (loop.key_field, "name", "id", "key", "title", "label")
+        return [field for field in self.fields if field.name in names and own.fullmatch(field.code)]
+
 
 def sketch(
     variables: Mapping[str, object],
@@ -126,7 +132,9 @@ def _library_methods(question: str, objects: Mapping[str, type]) -> list[str]:
 def _render(outline: Sequence[Line], shown: Collection[Line]) -> str:
     # A name from the data may hold a line break, which would let it pose as a line of its own.
     return "\n".join(
-        "    " * len(above) + " ".join(line.text().splitlines()) for line, above in walk(outline) if line in shown
+        "    " * len(above) + " ".join(line.text().splitlines())
+        for line, above in walk(outline)
+        if line in shown
     )
 
 
@@ -134,7 +142,8 @@ def _omission(left_out: Sequence[Line]) -> str:
     if not left_out:
         return ""
     names = dict.fromkeys(line.name for line in sorted(left_out, key=lambda line: line.rank) if line.name)
-    return f"\n# {len(left_out)} more lines were left out, such as {', '.join(repr(n[:30]) for n in list(names)[:5])}"
+    some = ", ".join(repr(name[:30]) for name in list(names)[:5])
+    return f"\n# {len(left_out)} more lines were left out, such as {some}"
 
 
 def _all_members(loop: Loop) -> str:

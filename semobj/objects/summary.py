@@ -46,7 +46,9 @@ def _examples(values: Sequence[Any], kinds: str, complete: bool) -> str:
     if few and not isinstance(first, float):
         shown = ", ".join(preview(value, 30) for value in (sorted(counts, key=str) if is_number else counts))
         if len(shown) < 160:
-            return f"{kinds} like {shown}" if not complete else f"one of {shown}" if len(counts) > 1 else shown
+            return (
+                f"{kinds} like {shown}" if not complete else f"one of {shown}" if len(counts) > 1 else shown
+            )
     return f"{kinds} like {', '.join(_varied(values, 1 if is_number else 4))}"
 
 

@@ -11,7 +11,6 @@ import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from semobj.objects import containers, members, words
@@ -107,7 +106,11 @@ class Survey:
             private = place.name.startswith("_")
             if isinstance(first := next((v for v in place.values if v is not None), None), enum.Enum):
                 self._note_class(place, type(first))
-            self._add(place.minor(place.in_library and (dull or private)), self._summary(place, place.values), place.values)
+            self._add(
+                place.minor(place.in_library and (dull or private)),
+                self._summary(place, place.values),
+                place.values,
+            )
             return None
         if place.depth > _DEEPEST or self._line_count > _MOST_LINES or self._value_count > _MOST_VALUES:
             self._add(place, f"{type(parts[0]).__name__}, not sketched")
@@ -157,9 +160,13 @@ class Survey:
             elif describe == self._objects and type(values[0]).__str__ is not object.__str__:
                 with contextlib.suppress(Exception):
                     texts = [str(value) for value in values[:50]]
-                    notes.append(f"{kind}, whose str() is {self._summary(replace(place, complete=False), texts)}")
+                    notes.append(
+                        f"{kind}, whose str() is {self._summary(replace(place, complete=False), texts)}"
+                    )
                     shown += texts
-                self._later(place.part(place.code, values, place.name, MINOR, remark=f"if a {kind}"), describe)
+                self._later(
+                    place.part(place.code, values, place.name, MINOR, remark=f"if a {kind}"), describe
+                )
             elif describe == self._mappings and len(values) == 1 and place.loop:
                 notes.append(kind)
                 name = self._fresh(words.identifier(place.name))
@@ -244,8 +251,10 @@ class Survey:
             place = replace(place, complete=place.complete and len(pairs) == total)
             keys, values = zip(*pairs, strict=True)
             if key_field := _key_field(pairs[:20]):
-                keyed = replace(place, remark="; ".join(filter(None, [f"keyed by {key_field}", place.remark])))
-                self._loop(keyed, f"{place.code}.values()", values, total, "dict")
+                keyed = replace(
+                    place, remark="; ".join(filter(None, [f"keyed by {key_field}", place.remark]))
+                )
+                self._loop(keyed, f"{place.code}.values()", values, total, "dict", key_field=key_field)
             else:
                 self._loop(place, f"{place.code}.items()", values, total, "dict", keys)
 
@@ -257,24 +266,33 @@ class Survey:
         total: int | None,
         kind: str = "list",
         keys: Sequence[Any] = (),
+        key_field: str | None = None,
     ) -> None:
-        objects = [value for value in found if self._describer(value) == self._objects and not is_scalar(value)]
+        objects = [
+            value for value in found if self._describer(value) == self._objects and not is_scalar(value)
+        ]
         cls = _common_class(objects) if len(objects) * 2 > len(found) else None
         if cls in self._classes and place.loop and not keys:
-            self._add(place.minor(place.in_library and place.name.startswith("_")), f"{kind} of {cls.__name__}")
+            self._add(
+                place.minor(place.in_library and place.name.startswith("_")), f"{kind} of {cls.__name__}"
+            )
             return
         if place.in_library and objects and all(id(value) in self._looped for value in objects):
             keyed = f"from {self._summary(place, keys)} to " if keys else "of "
             self._add(place, f"{kind} {keyed}{self._looped[id(objects[0])][1]}", keys)
             return
-        place = place.minor(place.in_library and (all(map(is_code, found)) or place.name.startswith('_') and len(found) < 3))
+        place = place.minor(
+            place.in_library and (all(map(is_code, found)) or (place.name.startswith("_") and len(found) < 3))
+        )
         variable = self._fresh(_member_name(place.name, cls, found[0] if found else None))
         key = self._fresh("name" if isinstance(keys[0], str) else "key") if keys else ""
         target = f"{key}, {variable}" if keys else variable
         clauses = f"{place.loop.clauses if place.loop else ''} for {target} in {source}".strip()
-        fields = frozenset(name for value in found[:50] for name in _field_names(value) if isinstance(name, str))
+        fields = frozenset(
+            name for value in found[:50] for name in _field_names(value) if isinstance(name, str)
+        )
         member_class = (cls or type(found[0] if found else None)).__name__
-        loop = Loop(variable, self._fresh(words.plural(variable)), clauses, member_class, fields, place.loop)
+        loop = Loop(variable, self._fresh(words.plural(variable)), clauses, member_class, fields, place.loop, key_field)
         self.loops.append(loop)
         self._looped |= {id(value): (value, variable) for value in objects if place.in_library}
 
@@ -302,7 +320,9 @@ class Survey:
             return
         about = self._about(first, cls)
         if self._run_code and len(place.values) == 1 and not self._structure_only and not fields_of(first):
-            about = "; ".join(filter(None, [about, "" if cls.__repr__ is object.__repr__ else preview(first, 80)]))
+            about = "; ".join(
+                filter(None, [about, "" if cls.__repr__ is object.__repr__ else preview(first, 80)])
+            )
         self._add(place, "; ".join(filter(None, [cls.__name__, about])))
         self._object_fields(place, cls)
         if self._run_code and len(place.values) == 1 and place.depth <= 1:
@@ -326,7 +346,10 @@ class Survey:
             self._note_class(place, cls)
         place = replace(place, in_library=library)
         distinct = list({id(value): value for value in place.values}.values())
-        records = [dict(value._asdict()) if containers.is_named_tuple(value) else fields_of(value) for value in distinct]
+        records = [
+            dict(value._asdict()) if containers.is_named_tuple(value) else fields_of(value)
+            for value in distinct
+        ]
         if len(kinds := Counter(type(value).__name__ for value in distinct)) > 1:
             names = list(kinds.elements())
             self._add(place.part(f"type({place.code}).__name__", (), "type"), summarise(names), names)
@@ -335,7 +358,10 @@ class Survey:
             whole = place.complete and len(values) == len(distinct)
             self._later(place.part(f"{place.code}.{name}", values, name, 1.1, complete=whole), self._describe)
         hidden = {f"_{name}" for name in computed}
-        records = [{k: v for k, v in record.items() if k not in hidden and str(k).isidentifier()} for record in records]
+        records = [
+            {k: v for k, v in record.items() if k not in hidden and str(k).isidentifier()}
+            for record in records
+        ]
         self._fields(place, records, "{}.{}")
         if library:
             self.library_objects.setdefault(place.code, cls)
@@ -346,7 +372,9 @@ class Survey:
             note = "; ".join(filter(None, ["changes it" if returned == "None" else returned, doc]))
             self._add(place.part(f"{place.code}.{members.call_form(name, method)}", (), name, 2), note)
 
-    def _properties(self, cls: type, objects: Sequence[Any], stored: Mapping[str, Any]) -> dict[str, list[Any]]:
+    def _properties(
+        self, cls: type, objects: Sequence[Any], stored: Mapping[str, Any]
+    ) -> dict[str, list[Any]]:
         computed: dict[str, list[Any]] = {}
         for name in members.properties_of(cls):
             if name in stored:
@@ -374,10 +402,15 @@ class Survey:
             if place.in_library and len(records) > 1 and len(values) == 1:
                 rank += MINOR
             remark = "not on all" if len(values) < len(records) else ""
-            self._later(place.part(form.format(place.code, name), values, str(name), rank, remark=remark), self._describe)
+            self._later(
+                place.part(form.format(place.code, name), values, str(name), rank, remark=remark),
+                self._describe,
+            )
 
     def _about(self, value: object, cls: type) -> str:
-        return "" if self._structure_only else " ".join(filter(None, [members.doc_of(cls), self._hint(value)]))
+        return (
+            "" if self._structure_only else " ".join(filter(None, [members.doc_of(cls), self._hint(value)]))
+        )
 
     def _hint(self, value: Any) -> str:
         if self._run_code and not self._structure_only and hasattr(type(value), "__semobj_hint__"):

@@ -9,6 +9,7 @@ import pickle
 import sqlite3
 import sys
 import weakref
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
@@ -17,12 +18,14 @@ import cloudpickle
 
 from semobj.objects.state import fields_of
 from semobj.sandbox import snapshots
+from semobj.sandbox.allowed import plain_base
 from semobj.sandbox.databases import reduce_connection
 from semobj.sandbox.identity import ATOMS, loaded_classes
-from semobj.sandbox.instances import blank, put_fields
+from semobj.sandbox.instances import blank, items_of, put_fields, put_items
 from semobj.sandbox.placeholders import LOCKS, Placeholder
 
 _PROTOCOL = 5
+_CONTAINERS = (list, dict, OrderedDict, defaultdict)
 _FILES = (io.TextIOWrapper, io.BufferedReader, io.BufferedRandom, io.BufferedWriter, io.FileIO)
 _REDUCERS: list[tuple[Any, Callable[[Any], Any]]] = [
     (FrameType, snapshots.reduce_frame),
@@ -92,9 +95,11 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
             return self.dispatch_table[ModuleType]  # type: ignore[no-any-return]
         if kind in self.dispatch_table:
             return self.dispatch_table[kind]  # type: ignore[no-any-return]
-        has_hooks = any(name in vars(base) for base in kind.__mro__[:-1] for name in _HOOKS)
-        if not has_hooks and not issubclass(kind, list | dict):
+        hooked = {base for base in kind.__mro__[:-1] if any(name in vars(base) for name in _HOOKS)}
+        if not hooked and not issubclass(kind, list | dict):
             return self._reduce_plain
+        if (base := plain_base(kind)) in _CONTAINERS and hooked <= set(_CONTAINERS):
+            return functools.partial(_reduce_container, base)
         return lambda value: kind.__reduce_ex__(value, _PROTOCOL)
 
     def _reduce_plain(self, value: Any) -> Any:
@@ -113,6 +118,21 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
             self._unfilled.append((value, fields))
             return _instance, (kind, simple)
         return _instance, (kind, simple), fields, None, None, put_fields
+
+
+def _reduce_container(base: type, value: Any) -> Any:
+    # Pickle would put the items in through the subclass's own methods, which may transform them again.
+    factory = value.default_factory if base is defaultdict else None
+    contents = base, items_of(value, base), fields_of(value), factory
+    return blank, (type(value), base, []), contents, None, None, _fill_container
+
+
+def _fill_container(value: Any, contents: tuple[type, list[Any], dict[str, Any], Any]) -> None:
+    base, items, fields, factory = contents
+    if base is defaultdict:
+        defaultdict.__init__(value, factory)
+    put_items(value, base, items)
+    put_fields(value, fields)
 
 
 def _reduce_weak(reference: weakref.ref[Any]) -> Any:

@@ -78,10 +78,17 @@ def open_files_read_only() -> None:
     vars(sqlite3)["connect"] = vars(sqlite3.dbapi2)["connect"] = connect
 
 
+def image_of(connection: sqlite3.Connection, name: str) -> bytes:
+    """Return the bytes of a database, fit to be loaded into memory."""
+    image = connection.serialize(name=name)
+    # These two bytes of the header say WAL mode, which a database in memory cannot have.
+    return image[:18] + b"\1\1" + image[20:]
+
+
 def reduce_connection(connection: sqlite3.Connection) -> tuple[Any, ...]:
     """Return how to pickle a connection as a private database, with its uncommitted rows."""
     images = {
-        name: connection.serialize(name=name)
+        name: image_of(connection, name)
         for name in _files(connection)
         if _rows(connection, f'pragma "{name}".page_count')[0][0]
     }
@@ -103,8 +110,7 @@ def _private_connection(
         schema = "temporary_copy" if name == "temp" else name
         if schema != "main":
             _rows(connection, f"attach ':memory:' as \"{schema}\"")
-        # These two bytes of the header say WAL mode, which a database in memory cannot have.
-        connection.deserialize(image[:18] + b"\1\1" + image[20:], name=schema)
+        connection.deserialize(image, name=schema)
     for name, option in options.items():
         setattr(connection, name, option)
     for statement in statements:

@@ -26,12 +26,12 @@ def _sampled_columns(connection: sqlite3.Connection) -> Iterable[tuple[str, str]
     cursor = sqlite3.Cursor(connection)
     # A virtual table may need a module that is not loaded, and a view may be slow.
     tables = "select name from sqlite_master where type = 'table' and rootpage"
-    for (table,) in cursor.execute(tables).fetchall():
+    for table in [os.fsdecode(name) for (name,) in cursor.execute(tables)]:  # `text_factory` may be `bytes`
         quoted = table.replace('"', '""')
         rows = cursor.execute(f'select * from "{quoted}" limit {SAMPLE}').fetchall()
         previous: list[str] = []
         for (column, *_), cells in zip(cursor.description, zip(*rows, strict=True), strict=False):
-            texts = [cell for cell in cells if type(cell) is str]
+            texts = [os.fsdecode(cell[:10_000]) for cell in cells if type(cell) in (str, bytes)]
             is_setting = column.lower() in ("value", "val") and any(map(is_secret_name, previous))
             if is_setting or any(secret_spans("\0".join(texts))):
                 yield table, column

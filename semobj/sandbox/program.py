@@ -52,7 +52,7 @@ class _Printed(io.TextIOBase):
         return f"{self._kept}\n... ({cut:,} more characters were printed)" if cut else self._kept
 
 
-def run_program(code: str, variables: Mapping[str, object]) -> Ran:
+def run_program(code: str | ast.Module, variables: Mapping[str, object]) -> Ran:
     """Run `code` over the variables. Its value is the last expression, else `answer`, else `None`.
 
     An iterator that the code made, or a dict view, becomes a list. Whatever goes wrong is an

@@ -87,14 +87,16 @@ def _sources(subject: object) -> Iterator[tuple[str, str]]:
 
     homes = (module.__name__ for module in map(module_of, definitions_near(subject)) if module)
     nearest = next((name for name in homes if name != "builtins"), "__main__")
-    tops = [nearest.partition(".")[0], *(name for name in list(sys.modules) if "." not in name)]
+    # A namespace package has no file of its own, so the subject's module is named as well.
+    own = [nearest.partition(".")[0], nearest]
+    tops = [*own, *(name for name in list(sys.modules) if "." not in name)]
     files: dict[Path, Path] = {}
     for top in tops:
         path = Path(module_file(sys.modules.get(top)))
-        if path.suffix == ".py" and (top == tops[0] or is_user_module(top)):
+        if path.suffix == ".py" and (top in own or is_user_module(top)):
             is_package = path.name == "__init__.py"
             for file in sorted(path.parent.rglob("*.py")) if is_package else [path]:
-                files[file] = file.relative_to(path.parents[is_package])
+                files.setdefault(file, file.relative_to(path.parents[is_package]))
     for file, short in list(files.items())[:_MOST_FILES]:
         with contextlib.suppress(OSError):
             yield short.as_posix(), file.read_text("utf-8", "replace")

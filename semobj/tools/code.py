@@ -13,12 +13,14 @@ N = TypeVar("N", bound=ast.AST)
 
 @dataclass(frozen=True)
 class Finding:
-    """What is wrong with a program, in words for the model, and the mended program where that is mechanical."""
+    """What is wrong with a program, in words for the model, with the mended program if that is known."""
 
     text: str
     fix: str | None = None
     blocks: bool = False
     """Nobody may stand by the program: it failed, or broke a hard rule. Otherwise this is a doubt."""
+    optional: bool = False
+    """The fix is an improvement, and the program stands without it."""
     absent: str | None = None
     """A name or value that the program counted on, and that the subject does not have anywhere."""
 
@@ -43,7 +45,9 @@ class Code:
     def at(self, span: tuple[int | None, ...]) -> ast.expr | None:
         """Return the expression at a position that a code object reports: lines, then columns."""
         line, end_line, column, end_column = span
-        ending_there = [n for n in self.nodes(ast.expr) if (n.end_lineno, n.end_col_offset) == (end_line, end_column)]
+        ending_there = [
+            n for n in self.nodes(ast.expr) if (n.end_lineno, n.end_col_offset) == (end_line, end_column)
+        ]
         # In a chain that spans lines, Python reports only the last link as the start.
         exact = (node for node in ending_there if (node.lineno, node.col_offset) == (line, column))
         return next(exact, ending_there[-1] if ending_there else None)
@@ -80,7 +84,9 @@ class Code:
     def replaced_everywhere(self, node: ast.expr, text: str) -> str:
         """Write anew each place that has the same expression as this node."""
         wanted = ast.unparse(node)
-        return self.replaced(*((same, text) for same in self.nodes(type(node)) if ast.unparse(same) == wanted))
+        return self.replaced(
+            *((same, text) for same in self.nodes(type(node)) if ast.unparse(same) == wanted)
+        )
 
     def with_result(self, form: str) -> str | None:
         """Return the text with the result put into a form such as "{}[0]"."""
@@ -91,7 +97,11 @@ def operand(node: ast.expr) -> str:
     """Write an expression so that an attribute or index can follow it."""
     text = ast.unparse(node)
     tight = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.ListComp | ast.List | ast.GeneratorExp
-    return text if isinstance(node, tight) or re.fullmatch(r"\(.*\)", text) and isinstance(node, ast.Tuple) else f"({text})"
+    return (
+        text
+        if isinstance(node, tight) or (re.fullmatch(r"\(.*\)", text) and isinstance(node, ast.Tuple))
+        else f"({text})"
+    )
 
 
 def names_in(node: ast.AST) -> set[str]:

@@ -19,17 +19,21 @@ _FROM = {
     "decimal": ("Decimal",),
 }
 _ALIASES = {"np": "numpy", "pd": "pandas", "pl": "polars", "nx": "networkx"}
-_MODULES = "ast calendar collections inspect itertools json math operator os re statistics sys traceback"
+_MODULES = "ast calendar collections inspect itertools json logging math os re statistics sys traceback"
 
 
 def completed(text: str, variables: Collection[str], bindings: Mapping[str, str]) -> str:
     """Return the snippet with the imports and definitions that it takes for granted."""
     text = textwrap.dedent(text.replace("\r\n", "\n")).strip()
     try:
-        text = _ending_in_a_value(Code(text))
+        text = _ending_in_a_value(_parsed(text))
         known = {*variables, *dir(builtins)}
         # A definition can itself use a name that needs one.
-        while found := [(name, line) for name in _free_names(Code(text), known) if (line := definition(name, text, bindings))]:
+        while found := [
+            (name, line)
+            for name in _free_names(Code(text), known)
+            if (line := definition(name, text, bindings))
+        ]:
             text = with_definitions(text, [line for _, line in found])
             known.update(name for name, _ in found)
     except (SyntaxError, ValueError):
@@ -52,7 +56,19 @@ def definition(name: str, text: str, bindings: Mapping[str, str]) -> str | None:
         return f"{name} = {bindings[name]}"
     if _ALIASES.get(name) in sys.modules:
         return f"import {_ALIASES[name]} as {name}"
-    return f"import {name}" if name in _MODULES.split() or name in sys.modules and name in sys.stdlib_module_names else None
+    return f"import {name}" if name in _MODULES.split() else None
+
+
+def _parsed(text: str) -> Code:
+    try:
+        return Code(text)
+    except SyntaxError as error:
+        if error.msg != "Generator expression must be parenthesized" or error.lineno != error.end_lineno:
+            raise
+        lines, row = text.split("\n"), (error.lineno or 1) - 1
+        start, end = (error.offset or 1) - 1, (error.end_offset or 1) - 1
+        lines[row] = f"{lines[row][:start]}({lines[row][start:end]}){lines[row][end:]}"
+        return Code("\n".join(lines))
 
 
 def _free_names(code: Code, known: Collection[str]) -> list[str]:

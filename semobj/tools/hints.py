@@ -87,7 +87,10 @@ class _Failure:
         return None
 
     def _write(self, node: ast.expr, text: str, *definitions: str) -> Finding:
-        mended = with_definitions(self._code.replaced_everywhere(node, text), list(definitions))
+        # A bare name may be bound rightly elsewhere in the program.
+        code = self._code
+        edited = code.replaced((node, text)) if isinstance(node, ast.Name) else code.replaced_everywhere(node, text)
+        mended = with_definitions(edited, list(definitions))
         before = "".join(f"Define `{line}`. " for line in definitions)
         return Finding(f"{before}Write `{text}` for `{ast.unparse(node)}`.", mended)
 
@@ -124,7 +127,11 @@ class _Failure:
             if isinstance(value, str) and name == "name":
                 return self._write(node, reach)
             return Finding(f"`{reach}` is a plain {type(value).__name__}.")
-        if isinstance(value, list) and name == "values" and isinstance(call := next(self._code.around(node)), ast.Call):
+        if (
+            isinstance(value, list)
+            and name == "values"
+            and isinstance(call := next(self._code.around(node)), ast.Call)
+        ):
             return self._write(call, reach)
 
         own = self._parts(value)
@@ -134,8 +141,8 @@ class _Failure:
             return self._write(node, reach + below[0])
         if reach == "obj" and (loop := self._loop_called(name)) and name != loop.variable:
             return self._write(node, self._sketch.bindings[loop.name])
-        if above := self._above(node, value, name, reach):
-            return above
+        if elsewhere := self._above(node, value, name, reach) or self._within(owner, value, name):
+            return elsewhere
         if near := _near(name, own):
             return self._write(node, reach + own[near])
 
@@ -159,7 +166,11 @@ class _Failure:
     def _routes(self, value: Any, name: str, depth: int = 2) -> Iterable[str]:
         for field, step in self._parts(value).items():
             inner = value[field] if step.startswith("[") else fields_of(value).get(field)
-            if is_scalar(inner) or isinstance(inner, list | tuple | set) or type(inner) is type(value) is not dict:
+            if (
+                is_scalar(inner)
+                or isinstance(inner, list | tuple | set)
+                or type(inner) is type(value) is not dict
+            ):
                 continue
             if last := self._parts(inner).get(name):
                 yield step + last
@@ -172,21 +183,44 @@ class _Failure:
             if not inner.outer or not own or not own <= inner.fields:
                 continue
             outer = inner.outer
-            code = next((f.code for f in self._sketch.fields if f.name == name and re.match(rf"{outer.variable}\b", f.code)), None)
+            code = next(
+                (
+                    f.code
+                    for f in self._sketch.fields
+                    if f.name == name and re.match(rf"{outer.variable}\b", f.code)
+                ),
+                None,
+            )
             if code or name == outer.variable:
                 lookup, table = _owner_lookup(inner, outer, reach)
                 return self._write(node, lookup + (code or "").removeprefix(outer.variable), table)
         return None
 
+    def _within(self, member: ast.expr, value: Any, name: str) -> Finding | None:
+        """The program takes the holders for what they hold, as in `for page in books`."""
+        own = self._parts(value).keys()
+        for inner in self._sketch.loops:
+            outer = inner.outer
+            if not (outer and own <= outer.fields and name in inner.fields) or ast.unparse(member) != inner.variable:
+                continue
+            for source in self._sources_of(member):
+                step = inner.clauses.removeprefix(outer.clauses)
+                text = f"[{inner.variable} for {outer.variable} in {ast.unparse(source)}{step}]"
+                return Finding(f"Loop over `{text}`.", self._code.replaced((source, text)))
+        return None
+
+    def _sources_of(self, member: ast.expr) -> list[ast.expr]:
+        """Find what the variable loops over, in a `for` or as the parameter of a `key=`."""
+        loops = (node for node in ast.walk(self._code.tree) if isinstance(node, ast.For | ast.comprehension))
+        calls = (node for node in self._code.around(member) if isinstance(node, ast.Call))
+        return [
+            *(loop.iter for loop in loops if ast.unparse(loop.target) == ast.unparse(member)),
+            *(call.args[0] for call in calls if call.keywords and call.args),
+        ]
+
     def _over_keys(self, member: ast.expr) -> Finding | None:
         """The program loops over a dict's keys and takes them for its values."""
-        sources = [
-            loop.iter
-            for loop in ast.walk(self._code.tree)
-            if isinstance(loop, ast.For | ast.comprehension) and ast.unparse(loop.target) == ast.unparse(member)
-        ]
-        sources += [call.args[0] for call in self._code.around(member) if isinstance(call, ast.Call) and call.keywords and call.args]
-        for source in sources:
+        for source in self._sources_of(member):
             if isinstance(self._value(source), dict):
                 text = f"{operand(source)}.values()"
                 return Finding(f"Loop over `{text}`.", self._code.replaced((source, text)))
@@ -195,8 +229,12 @@ class _Failure:
     def _bad_index(self, node: ast.expr, owner: ast.expr, key: Any, index: ast.expr) -> Finding | None:
         value = self._value(owner)
         if "unhashable" in str(self._error):
-            naming = next((name for name, part in fields_of(key).items() if isinstance(part, str)), "name")
-            return Finding(f"A {type(key).__name__} cannot be a key; use a field, such as its `{naming}`.")
+            own = self._parts(key).keys()
+            for loop in self._sketch.loops:
+                for field in self._sketch.naming_fields(loop) if own and own <= loop.fields else ():
+                    text = operand(index) + field.code.removeprefix(loop.variable)
+                    return self._write(node, f"{operand(owner)}[{text}]")
+            return Finding(f"A {type(key).__name__} cannot be a key; use one of its fields.")
         if isinstance(value, list) and isinstance(key, str) and value:
             fields = {step for item in value[:5000] for step in self._holding(item, key)}
             if len(fields) == 1:
@@ -209,7 +247,11 @@ class _Failure:
 
     def _holding(self, record: Any, wanted: str) -> Iterable[str]:
         stored = record if isinstance(record, dict) else fields_of(record)
-        return (step for name, step in self._parts(record).items() if isinstance(stored.get(name), str) and stored[name] == wanted)
+        return (
+            step
+            for name, step in self._parts(record).items()
+            if isinstance(stored.get(name), str) and stored[name] == wanted
+        )
 
     def _bad_operands(self, left: ast.expr, right: ast.expr) -> Finding | None:
         for one, other in ((left, right), (right, left)):

@@ -12,14 +12,16 @@ from typing import Any
 from semobj.objects.kinds import is_a, is_scalar
 from semobj.objects.preview import preview
 from semobj.objects.sketch import Sketch, sketch
-from semobj.objects.state import fields_of
+from semobj.objects.state import fields_of, instance_dict
 from semobj.sandbox.identity import reachable
 from semobj.tools.hints import run_with_hints
 
 _PAGE = 20
 
 
-def describe_part(code: str, page: int, whole: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
+def describe_part(
+    code: str, page: int, whole: Sketch, structure_only: bool, variables: dict[str, Any]
+) -> str:
     """Sketch the value of `code`, and list one page of what it holds. Call this in the child."""
     value = run_with_hints(code, whole, structure_only, variables).value
     if is_scalar(value):
@@ -50,13 +52,12 @@ def _page(value: Any, page: int) -> str:
 
 
 def _holders(value: object, variables: dict[str, Any]) -> str:
-    graph = reachable(variables.values())
-    holders = Counter(
-        _as_holder(holder, value) for holder in gc.get_referrers(value) if id(holder) in graph
-    )
+    graph = reachable(variables.values()).values()
+    attribute_dicts = {id(instance_dict(holder)) for holder in graph}
+    holders: Counter[str] = Counter()
+    for holder in graph:
+        holders.update(f"{type(holder).__name__}.{name}" for name, held in fields_of(holder).items() if held is value)
+        is_container = isinstance(holder, list | tuple | set | dict) and id(holder) not in attribute_dicts
+        if is_container and any(held is value for held in gc.get_referents(holder)):
+            holders[type(holder).__name__] += 1
     return ", ".join(f"{holder} ({count})" for holder, count in holders.most_common(8))
-
-
-def _as_holder(holder: object, value: object) -> str:
-    field = next((name for name, held in fields_of(holder).items() if held is value), None)
-    return type(holder).__name__ + (f".{field}" if field else "")

@@ -41,7 +41,9 @@ class Workbench:
     def complete(self, code: str) -> str:
         return completed(code, self.variables, self.sketch.bindings)
 
-    def run(self, job: Callable[..., T], *arguments: object, code: str | None = None, live: bool = False) -> T:
+    def run(
+        self, job: Callable[..., T], *arguments: object, code: str | None = None, live: bool = False
+    ) -> T:
         """Call `job(*arguments, sketch, structure_only, variables)` in isolation, with secrets masked."""
         bound = functools.partial(job, *arguments, self.sketch, self.structure_only)
         return run_masked(bound, self.variables, self.settings, live=live, code=code)

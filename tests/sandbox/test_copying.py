@@ -142,3 +142,13 @@ def test_an_object_that_cannot_be_loaded_says_so():
 
     with pytest.raises(EvaluationError, match=r"could not be copied.*no licence.*isolation="):
         evaluate(Fragile(), "1", "copy")
+
+
+def test_a_container_s_own_methods_do_not_run_on_the_copy(isolated):
+    class Doubling(dict):
+        def __setitem__(self, key, value):
+            super().__setitem__(key, value * 2)
+
+    subject = Doubling()
+    subject["n"] = 1
+    assert evaluate(subject, "obj['n']", isolated) == 2

@@ -79,13 +79,28 @@ class Watch(ast.NodeTransformer):
     def findings(self, sketch: Sketch, *, structure_only: bool) -> Iterator[Finding]:
         """Say which comparisons never matched for a reason that makes the result false."""
         for comparison in self._comparisons:
-            if comparison.pairs and not comparison.matched:
+            if comparison.pairs and not comparison.matched and not self._has_matching_alternative(comparison):
                 finding = _never_matched(comparison, self._code, sketch, structure_only)
                 if finding:
                     yield finding
 
+    def _has_matching_alternative(self, comparison: _Comparison) -> bool:
+        """In `x in a or x in b`, one side may well never match."""
+        either = (node for node in self._code.nodes(ast.BoolOp) if isinstance(node.op, ast.Or))
+        texts = [set(map(ast.unparse, node.values)) for node in either]
+        constants = {ast.dump(node) for node in ast.walk(comparison.node) if isinstance(node, ast.Constant)}
+        return any(
+            {ast.unparse(comparison.node), ast.unparse(other.node)} <= sides
+            and constants & {ast.dump(node) for node in ast.walk(other.node)}
+            for other in self._comparisons
+            if other.matched
+            for sides in texts
+        )
 
-def _never_matched(comparison: _Comparison, code: Code, sketch: Sketch, structure_only: bool) -> Finding | None:
+
+def _never_matched(
+    comparison: _Comparison, code: Code, sketch: Sketch, structure_only: bool
+) -> Finding | None:
     node = comparison.node
     left, right = node.left, node.comparators[0]
     lefts, rights = (_spread([pair[side] for pair in comparison.pairs]) for side in (0, 1))
@@ -102,13 +117,19 @@ def _never_matched(comparison: _Comparison, code: Code, sketch: Sketch, structur
         if not in_container and (step := _naming_field(values, wanted)):
             text = operand(varying) + step
             return Finding(f"{never}; compare `{text}`.", code.replaced((varying, text)))
-        if isinstance(fixed, ast.Constant) and (meant := _literal_meant(fixed.value, values)) and not structure_only:
+        if (
+            isinstance(fixed, ast.Constant)
+            and (meant := _literal_meant(fixed.value, values))
+            and not structure_only
+        ):
             return Finding(f"{never}; write {meant}.", code.replaced((fixed, meant)))
     if not {_family(value) for value in lefts} & {_family(value) for value in rights}:
         kinds = f"{type(lefts[0]).__name__} with {type(rights[0]).__name__}"
         return Finding(f"{never}, because it compares {kinds}.")
     for values, fixed in ((lefts, right), (rights, left)):
-        literals = [n.value for n in ast.walk(fixed) if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+        literals = [
+            n.value for n in ast.walk(fixed) if isinstance(n, ast.Constant) and isinstance(n.value, str)
+        ]
         if literals and isinstance(fixed, ast.Constant | ast.List | ast.Tuple | ast.Set):
             return _unknown_value(never, literals[0], node, values, sketch, structure_only)
     if isinstance(node.ops[0], ast.Eq) and _family(lefts[0]) is str and len(set(map(str, rights))) > 1:
@@ -139,7 +160,11 @@ def _spread(operands: list[Any]) -> list[Any]:
 
 def _members(containers: list[Any]) -> list[Any]:
     plain = (one for one in containers if isinstance(one, list | tuple | set | frozenset | dict))
-    return [item for one in {id(one): one for one in plain}.values() for item, _ in zip(one, range(200), strict=False)]
+    return [
+        item
+        for one in {id(one): one for one in plain}.values()
+        for item, _ in zip(one, range(200), strict=False)
+    ]
 
 
 def _family(value: object) -> object:
@@ -169,7 +194,11 @@ def _naming_field(records: list[Any], wanted: list[Any]) -> str | None:
 def _literal_meant(literal: object, values: list[Any]) -> str | None:
     """Write the literal as the data has it: in the same letter case, or as the same type."""
     if not isinstance(literal, str):
-        return repr(str(literal)) if type(literal) is int and any(v == str(literal) for v in values if type(v) is str) else None
+        return (
+            repr(str(literal))
+            if type(literal) is int and any(v == str(literal) for v in values if type(v) is str)
+            else None
+        )
     for value in values:
         if type(value) is str and value != literal and normal(value) == normal(literal) != "":
             return repr(value)

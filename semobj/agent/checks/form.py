@@ -17,12 +17,14 @@ from semobj.tools.code import Code, Finding
 Form = Literal["count", "amount", "thing", "things", "moment", "truth"]
 
 _SEVERAL = r"\b(per|each|every|by|grouped|breakdown|distribution|top \d+|respectively)\b"
-_SUPERLATIVE = r"\b(?<!at )(?!request|interest|manifest|digest|guest|forest|suggest|pytest|unittest)(most|least|best|worst|top|\w{3,}est)\b"
+_NO_SUPERLATIVES = "request|interest|manifest|digest|guest|forest|suggest|pytest|unittest"
+_SUPERLATIVE = rf"\b(?<!at )(?!{_NO_SUPERLATIVES})(most|least|best|worst|top|\w{{3,}}est)\b"
 _FORMS: tuple[tuple[Form, str], ...] = (
     ("things", r"^(list|names of|all)\b|^(which|what) (\w+ )?\w+[^su]s (are|have|were|do)\b"),
     ("thing", rf"^(which|who|whose)\b|^\w+( \w+)? (with|having) (the )?{_SUPERLATIVE}"),
     ("count", r"^(\w+ )?how (many|often)\b|^(the |total )?(number|num|no) of\b|^count\b|^\w+ count\b"),
-    ("amount", r"^how (much|long|big|old|far|high|large|wide|heavy)\b|^(what (is|s|was) )?(the )?(\w+ )?(total|sum|combined|average|avg|mean|median)\b"),
+    ("amount", r"^how (much|long|big|old|far|high|large|wide|heavy)\b"),
+    ("amount", r"^(what (is|s|was) )?(the )?(\w+ )?(total|sum|combined|average|avg|mean|median)\b"),
     ("moment", r"^when\b|^(what|which) (date|time)\b"),
     ("truth", r"^(is|are|was|were|does|do|did|has|have|can)\b(?!.* or )(?! you\b)"),
 )
@@ -47,11 +49,20 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
         yield Finding(f"The result is a {kind} that was never called.")
     elif is_missing(value):
         if not _is_lookup(code.origin(code.result)) or value is not None:
-            yield Finding(f"The result is {value!r}, so the program found nothing. Its last line is the answer.")
-    elif wrapped := _unwrapping(value, form, code, sketch):
-        yield Finding(f"The result is a {kind} around the answer; take {wrapped.format('it')}.", code.with_result(wrapped))
+            yield Finding(
+                f"The result is {value!r}, so the program found nothing. Its last line is the answer."
+            )
+    elif wrapped := _unwrapping(value, question, code, sketch):
+        yield Finding(
+            f"The result is a {kind} around the answer; take {wrapped.format('it')}.",
+            code.with_result(wrapped),
+        )
     elif form == "count" and not _is_number(value):
-        fix = code.with_result("len({})") if isinstance(value, list | set) or is_a(value, "pandas.DataFrame") else None
+        fix = (
+            code.with_result("len({})")
+            if isinstance(value, list | set) or is_a(value, "pandas.DataFrame")
+            else None
+        )
         yield Finding(f"The question asks how many, and the result is a {kind}.", fix)
     elif form == "amount" and not _is_number(value) and not isinstance(value, datetime.timedelta):
         yield Finding(f"The question asks for an amount, and the result is a {kind}.")
@@ -59,14 +70,18 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
         yield Finding(f"The question asks yes or no, and the result is a {kind}.")
     elif form == "moment" and _is_number(value) and value > 1e8:
         seconds = "{} / 1000" if value > 1e11 else "{}"
-        fix = code.with_result(f"datetime.fromtimestamp({seconds}, UTC)") if "import datetime" not in code.text else None
+        fix = (
+            code.with_result(f"datetime.fromtimestamp({seconds}, UTC)")
+            if "import datetime" not in code.text
+            else None
+        )
         yield Finding("The question asks when, and the result is a raw timestamp.", fix)
     elif form in ("thing", "things") and (_is_truth(value) or (_is_number(value) and _is_tally(code))):
         yield Finding("The question asks which one, and the result is a measure of it.")
-    elif form == "thing" and is_a(value, "pandas.Series", "pandas.DataFrame") and not _asks_for_rows(question):
+    elif (
+        form == "thing" and is_a(value, "pandas.Series", "pandas.DataFrame") and not _asks_for_rows(question)
+    ):
         yield Finding("The question asks which one; give the cell that names it, not whole rows.")
-    elif form == "thing" and isinstance(value, list | set | dict) and len(value) > 1 and _wants_one(question, value):
-        yield Finding(f"The question asks for one, and the result is a {kind} of {len(value)}.")
 
 
 def _is_number(value: object) -> bool:
@@ -78,7 +93,9 @@ def _is_truth(value: object) -> bool:
 
 
 def _is_lookup(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Attribute | ast.Subscript) and not any(isinstance(n, ast.Call) for n in ast.walk(node))
+    return isinstance(node, ast.Attribute | ast.Subscript) and not any(
+        isinstance(n, ast.Call) for n in ast.walk(node)
+    )
 
 
 def _is_tally(code: Code) -> bool:
@@ -92,14 +109,10 @@ def _asks_for_rows(question: str) -> bool:
     return not words.stems(question).isdisjoint(words.stems("row record entry line"))
 
 
-def _wants_one(question: str, value: object) -> bool:
-    text = " ".join(words.split(question))
-    is_record = isinstance(value, dict) and len(set(map(type, value.values()))) > 1
-    return bool(re.search(_SUPERLATIVE, text)) and not re.search(rf"{_SEVERAL}|\d|\w+s ", text) and not is_record and not isinstance(value, dict)
-
-
-def _unwrapping(value: Any, form: Form | None, code: Code, sketch: Sketch) -> str | None:
+def _unwrapping(value: Any, question: str, code: Code, sketch: Sketch) -> str | None:
     """Say how to take the answer out of a row, a one-item list or a ranking's (item, score) pair."""
+    form = form_of(question)
+    chooses = form in ("thing", None) and asks_for_extreme(question) and " and " not in question
     if is_a(value, "sqlite3.Cursor"):
         return "{}.fetchall()"
     if "sqlite3.Connection" in sketch.classes:
@@ -111,8 +124,7 @@ def _unwrapping(value: Any, form: Form | None, code: Code, sketch: Sketch) -> st
         return "{}.iloc[0]" if form != "thing" or not _is_number(value.iloc[0]) else None
     if form == "amount" and type(value) is list and len(value) == 1:
         return "{}[0]"
-    ranked = re.search(r"most_common|\.items\(\)|\.degree|ORDER BY", code.text)
-    if ranked and form in ("thing", None) and re.search(_SUPERLATIVE, " ".join(words.split(code.text))) is not None or ranked and form == "thing":
+    if chooses and re.search(r"most_common|\.items\(\)|\.degree|ORDER BY", code.text):
         pair = value[0] if type(value) is list and len(value) == 1 else value
         if type(pair) is tuple and len(pair) == 2 and _is_number(pair[1]) and not _is_number(pair[0]):
             return "{}[0]"

@@ -61,7 +61,9 @@ def fits(value: Any, wanted: Any) -> bool:
     if not parts or not isinstance(value, Collection):
         return True
     if isinstance(value, Mapping):
-        return all(fits(key, parts[0]) and fits(item, parts[1] if parts[1:] else Any) for key, item in value.items())
+        return all(
+            fits(key, parts[0]) and fits(item, parts[1] if parts[1:] else Any) for key, item in value.items()
+        )
     if origin is tuple and parts[-1] is not ...:
         return len(value) == len(parts) and all(map(fits, value, parts))
     return all(fits(item, parts[0]) for item in value)

@@ -6,13 +6,18 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from semobj.agent.question import Question, is_spelled_out
+from semobj.agent.question import Question
 from semobj.objects import words
 from semobj.objects.grounding import normal
 from semobj.objects.sketch import Sketch
 from semobj.tools.code import Code, Finding, names_in
 
-_POSITIONS = words.stems("first second third last latest newest oldest earliest initial final top next recent")
+_POSITIONS = words.stems(
+    "first second third last latest newest oldest earliest initial final top next recent"
+)
+
+_GENERAL = words.stems("name number count total value type id key day date time line size default text")
+_OF_MANY = re.compile(r"one of |bool|\w+ (like|from) ")
 
 
 def check_reading(code: Code, variables: Collection[str]) -> Iterator[Finding]:
@@ -24,7 +29,9 @@ def check_reading(code: Code, variables: Collection[str]) -> Iterator[Finding]:
             live |= {statement.name} if isinstance(statement, ast.FunctionDef) else set()
     used = names_in(code.result) if code.result else {"answer"}
     if not used & live and (code.result or "answer" in names_in(code.tree)):
-        yield Finding("The result does not come from `obj`. Compute it from `obj`; copy no values.", blocks=True)
+        yield Finding(
+            "The result does not come from `obj`. Compute it from `obj`; copy no values.", blocks=True
+        )
 
 
 def _only_read(statement: ast.stmt) -> set[str]:
@@ -45,8 +52,8 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
     passed_on = ""
     for name, value in question.arguments.items():
         if name in used:
-            passed_on += f" {normal(str(value))} " if is_spelled_out(value) else ""
-        elif not is_spelled_out(value) or f"`{name}`" in question.text:
+            passed_on += f" {normal(str(value))} " if not question.names(name) else ""
+        elif question.names(name):
             yield Finding(f"The program does not use the argument `{name}`.")
         elif isinstance(value, str) and not set(words.split(value)) & set(words.split(written)):
             yield Finding(f"The program does not use {value!r}.")
@@ -59,13 +66,28 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
         if not any(str(near) in written for near in (int(number), int(number) - 1, int(number) + 1)):
             yield Finding(f"The question says {number}, and the program does not use it.")
     yield from _positions(code, question.text, sketch)
+    yield from _unread_fields(code, question.text, sketch)
+
+
+def _unread_fields(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
+    """Catch a program that passes over a field which the question calls by its name."""
+    unused = words.stems(question) - words.stems(ast.unparse(code.tree)) - _GENERAL
+    unused -= {stem for loop in sketch.loops for stem in words.stems(loop.variable)}
+    unused -= {stem for mention in sketch.mentions for stem in words.stems(mention.phrase)}
+    for field in sketch.fields:
+        is_column = field.name and not field.code.startswith("for ") and _OF_MANY.match(field.note)
+        if is_column and set() < words.stems(field.name) <= unused:
+            yield Finding(f"The question speaks of `{field.code}`, and the program does not read it.")
+            return
 
 
 def _positions(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
     """Catch a program that takes one member or the first rows for the whole."""
     if words.stems(question) & _POSITIONS or re.search(r"\b\d{1,2}\b|\d(st|nd|rd|th)\b", question):
         return
-    collections = {loop.name for loop in sketch.loops} | {loop.clauses.rpartition(" in ")[2] for loop in sketch.loops}
+    collections = {loop.name for loop in sketch.loops} | {
+        loop.clauses.rpartition(" in ")[2] for loop in sketch.loops
+    }
     for node in code.nodes(ast.Subscript):
         fixed = isinstance(node.slice, ast.Constant) and type(node.slice.value) is int
         if fixed and ast.unparse(node.value) in collections:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import Any
 from semobj.changes.facets.base import ABSENT, Edit, Facet, Irreversible, Step, sampled
 from semobj.changes.facets.sqlite import PRAGMAS, SCHEMA, Row, Table, Tables, dump, restore
 from semobj.objects.secrets import HIDDEN, is_secret_name
+from semobj.sandbox.databases import image_of
 
 _NO_TABLE = Table((), 1, {})
 _UNRECORDED = re.compile(
@@ -22,12 +24,20 @@ def prepare_rehearsal(connection: sqlite3.Connection, effects: list[str]) -> Non
     """Move a child's connection onto private copies of its files, and note statements that leave no rows."""
     cursor = sqlite3.Cursor(connection)
     in_transaction = connection.in_transaction
+    images = {}
     for _, name, file in cursor.execute("PRAGMA database_list").fetchall():
         name = name.decode() if isinstance(name, bytes) else name
         if file and cursor.execute(f'PRAGMA "{name}".page_count').fetchall() != [(0,)]:
-            image = bytearray(connection.serialize(name=name))
-            image[18:20] = b"\1\1"  # a database in memory cannot be in WAL mode
-            connection.deserialize(image, name=name)
+            images[name] = image_of(connection, name)
+    if images and in_transaction:
+        # Newer SQLite will not swap a database inside a transaction. The images hold its rows already,
+        # and the child's descriptors cannot write the rollback to the file.
+        with contextlib.suppress(sqlite3.Error):
+            connection.rollback()
+    for name, image in images.items():
+        connection.deserialize(image, name=name)
+    if in_transaction and not connection.in_transaction:
+        cursor.execute("BEGIN")
 
     def note(statement: str) -> None:
         if _UNRECORDED.match(statement) or (in_transaction and statement.strip().upper() == "ROLLBACK"):

@@ -61,7 +61,9 @@ def frame(frame: FrameType, code: str) -> Iterator[Part]:
 def _frames(frames: Sequence[FrameType], lines: Sequence[int]) -> Iterator[Part]:
     for index in range(max(0, len(frames) - _INNERMOST_FRAMES), len(frames)):
         frame = frames[index]
-        yield Column(f"frames[{index}].f_code.co_name", [frame.f_code.co_name], note=f"at line {lines[index]}")
+        yield Column(
+            f"frames[{index}].f_code.co_name", [frame.f_code.co_name], note=f"at line {lines[index]}"
+        )
         if frame.f_code.co_name != "<module>":
             for name, value in frame.f_locals.items():
                 yield Value(f"frames[{index}].f_locals[{name!r}]", value)

@@ -19,10 +19,15 @@ def path(path: Path, code: str) -> Iterator[Part]:
     yield Column(f"{code}.name", [path.name])
     children = sorted(itertools.islice(path.iterdir(), SAMPLE_SIZE))
     names = [child.name for child in children]
-    yield Column("child.name", names, under=f"for child in {code}.iterdir():", complete=len(names) < SAMPLE_SIZE)
+    yield Column(
+        "child.name", names, under=f"for child in {code}.iterdir():", complete=len(names) < SAMPLE_SIZE
+    )
     below = sorted(itertools.islice(path.rglob("*"), SAMPLE_SIZE))
     files = [one for one in below if one.is_file()]
-    loop, whole = f"for path in {code}.rglob('*'):  # files and folders at any depth", len(below) < SAMPLE_SIZE
+    loop, whole = (
+        f"for path in {code}.rglob('*'):  # files and folders at any depth",
+        len(below) < SAMPLE_SIZE,
+    )
     for expression, values in {
         "path.is_file()": [one.is_file() for one in below],
         "path.name": [one.name for one in below],

@@ -23,7 +23,9 @@ def rows_of(connection: Any, query: str, *parameters: object) -> list[tuple[Any,
 @adapter("sqlite3.Connection")
 def sqlite(connection: Any, code: str) -> Iterator[Part]:
     yield f"sqlite3 connection; query it with {code}.execute(sql)"
-    listing = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+    listing = (
+        "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+    )
     for kind, table in rows_of(connection, listing):
         try:
             yield from _table(connection, kind, table)

@@ -1,0 +1,65 @@
+"""Whether the result is the kind of thing that the question names, and the live object rather than its name."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from semobj.agent.checks.form import asks_for_extreme, form_of
+from semobj.objects import words
+from semobj.objects.kinds import is_scalar
+from semobj.objects.sketch import Sketch
+from semobj.objects.state import fields_of
+from semobj.tools.code import Code, Finding
+
+_HEAD = re.compile(r"^(?:which|what) (\w+) |^(?:the )?(\w+) (?:with|having) ")
+_ASKS_FOR_A_NAME = words.stems("name called title label id number key code")
+
+
+def check_naming(
+    value: Any, code: Code, question: str, sketch: Sketch, variables: Mapping[str, object]
+) -> Iterator[Finding]:
+    text = " ".join(words.split(question))
+    if not is_scalar(value):
+        if found := _HEAD.search(text):
+            yield from _other_kind(value, found[1] or found[2], sketch)
+    elif type(value) in (str, int) and _wants_an_object(text):
+        yield from _named_object(value, code, words.stems(text), sketch, variables)
+
+
+def _other_kind(record: object, asked: str, sketch: Sketch) -> Iterator[Finding]:
+    kind = type(record).__name__
+    if words.stem(asked) in words.stems(kind) or not fields_of(record):
+        return
+    others = [*fields_of(record), *(loop.member_class for loop in sketch.loops)]
+    related = any(words.stem(asked) in words.stems(base.__name__) for base in type(record).__mro__)
+    if not related and any(words.stems(name) == {words.stem(asked)} for name in others):
+        yield Finding(f"The question asks for a {asked}, and the result is a {kind}.")
+
+
+def _wants_an_object(text: str) -> bool:
+    form = form_of(text)
+    chooses = form == "thing" or (form is None and " of " not in text)
+    return chooses and asks_for_extreme(text) and words.stems(text).isdisjoint(_ASKS_FOR_A_NAME)
+
+
+def _named_object(
+    name: object, code: Code, asked: set[str], sketch: Sketch, variables: Mapping[str, object]
+) -> Iterator[Finding]:
+    for loop in sketch.loops:
+        for field in sketch.naming_fields(loop):
+            last_step = re.split(r"(?=[.\[])", field.code)[-1]
+            if last_step not in code.text or asked & words.stems(field.name) or not code.result:
+                continue
+            search = f"{loop.variable} {loop.clauses} if {field.code} == chosen"
+            try:
+                matches = eval(f"[{search}]", {**variables, "chosen": name})
+            except Exception:  # not every member has the field
+                continue
+            if len(matches) == 1:
+                choice = f"chosen = {ast.unparse(code.result)}\nnext({search})"
+                fix = code.replaced((code.tree.body[-1], choice))
+                yield Finding(f"Return the {loop.variable} itself.", fix, optional=True)
+                return

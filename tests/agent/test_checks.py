@@ -1,0 +1,165 @@
+import sqlite3
+from datetime import UTC, datetime
+from typing import Literal
+
+import pandas as pd
+import pytest
+
+from semobj import config
+from semobj.agent.question import Question
+from semobj.agent.trial import try_program
+from semobj.tools.workbench import Workbench
+
+
+def tried(subject, text, code, **options):
+    question = Question(text, **options)
+    bench = Workbench({"obj": subject, **question.arguments}, config.current(), text, 2000)
+    return try_program(code, question, bench, mend=True)
+
+
+def value_alone(code, subject):
+    *setup, last = code.splitlines()
+    exec("\n".join(setup), scope := {"obj": subject})
+    return eval(last, scope)
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("obj.motto", "Read on"),
+        ("len(obj.books)", 4),
+        ("sum(book.page for book in books)", 1070),
+        ("sum(book.weight for book in books)", 2000),
+        ("sum(book['pages'] for book in books)", 1070),
+        ("sum(book.is_long() for book in books)", 2),
+        ("sum(book.floor for book in books)", 6),
+        ("sum(book.shelf.floor for book in books)", 6),
+        ("sum(shelf.floor for book in books)", 6),
+        ("[book.town for book in books if book.borrower]", ["Bath", "York", "York"]),
+        ("[reader.town for reader in obj.readers]", ["Bath", "York"]),
+        ("max(obj.readers, key=lambda reader: reader.town).name", "Bo"),
+        ("obj.shelves['Travel'].floor", 2),
+        ("sum(book.borrower.town == 'York' for book in books)", 2),
+        ("sum(book.borrower == 'Bo' for book in books)", 2),
+        ("sum(book.binding == 'cloth' for book in books)", 1),
+        ("sum(book.binding == Binding.CLOTH for book in books)", 1),
+        ("next(shelf for shelf in obj.shelves if shelf.topic == 'travel').floor", 2),
+        ("sum(book.bought > '2022-01-01' for book in books)", 2),
+        ("books = [book for book in books if book.is_long]\nreturn len(books)", 2),
+        ("  total = mean(book.pages for book in books)", 267.5),
+    ],
+)
+def test_a_mechanical_fault_is_mended_into_code_that_runs_alone(library, code, value):
+    trial = tried(library, "tell me", code)
+    assert (trial.findings, trial.value) == ((), value)
+    assert value_alone(trial.code, library) == value
+
+
+def test_a_key_is_found_in_the_nested_record():
+    rows = [{"meta": {"id": n}, "size": n} for n in (1, 2, 3)]
+    assert tried(rows, "ids", "[row['id'] for row in obj]").value == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "value"),
+    [
+        ("how many books are long?", "[book for book in books if book.is_long]", 2),
+        ("which town comes up most?", "Counter(r.town for r in readers).most_common(1)", "Bath"),
+    ],
+)
+def test_an_answer_is_put_into_the_question_s_form(library, question, code, value):
+    assert tried(library, question, code).value == value
+
+
+def test_when_is_answered_with_a_moment():
+    assert tried({"at": 1_600_000_000_000}, "when was it?", "obj['at']").value == datetime(
+        2020, 9, 13, 12, 26, 40, tzinfo=UTC
+    )
+
+
+def test_a_row_of_one_cell_is_unwrapped():
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE TABLE t AS SELECT 5 AS n")
+    assert tried(db, "how many rows?", "obj.execute('SELECT count(*) FROM t')").value == 1
+    assert tried(db, "size", "obj.execute('SELECT size FROM t')").findings[0].absent == "size"
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "doubt"),
+    [
+        ("shelves of law", "[s for s in obj.shelves if s.topic == 'Law']", "the values there are"),
+        ("books from York", "[b for b in books if b.title == 'York']", "is a value of `reader.town`"),
+        (
+            "lent books",
+            "[b for b in books for s in obj.shelves if b.borrower == s]",
+            "compares Reader with Shelf",
+        ),
+        ("how many travel books?", "len(books)", "names 'Travel'"),
+        ("how many were bought in 2022?", "len(books)", "says 2022"),
+        ("how many books?", "len(obj.shelves[0].books)", "picked by position"),
+        ("which book is longest?", "max(book.pages for book in books)", "a measure of it"),
+        ("is there a long book?", "len(books)", "yes or no"),
+        ("total weight in kg", "sum(book.weight_grams for book in books)", "weight_grams / 1000"),
+        ("titles", "for book in books:\n    print(book.title)", "found nothing"),
+    ],
+)
+def test_doubts(library, question, code, doubt):
+    trial = tried(library, question, code)
+    assert not trial.blocked
+    assert doubt in trial.objections
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        (
+            "how many cloth books does Ann have?",
+            "sum(b.borrower is obj.readers['Ann'] and b.binding.name == 'CLOTH' for b in books)",
+        ),
+        ("how many have 1000 pages?", "sum(book.pages == 1000 for book in books)"),
+        ("which floor is Poetry on?", "next(s.floor for s in obj.shelves if s.topic == 'Poetry')"),
+        ("total weight in kg", "sum(book.weight_grams for book in books) / 1000"),
+        ("how many books per shelf?", "{shelf.topic: len(shelf.books) for shelf in obj.shelves}"),
+        ("titles", "found = []\nfor book in books:\n    found.append(book.title)\nfound"),
+    ],
+)
+def test_sound_programs_raise_no_doubt(library, question, code):
+    assert tried(library, question, code).findings == ()
+
+
+@pytest.mark.parametrize(
+    "code", ["4", "len(obj.shelves)\n['Odes', 'Nile']", "rows = pd.DataFrame({'n': [1]})\nrows.n.sum()"]
+)
+def test_a_result_that_does_not_come_from_the_subject_is_blocked(library, code):
+    assert tried(library, "tell me", code).blocked
+
+
+def test_an_unused_argument_is_doubted(library):
+    trial = tried(
+        library, "books of `given_reader`", "books", arguments={"given_reader": library.readers["Bo"]}
+    )
+    assert "given_reader" in trial.objections
+
+
+def test_on_a_table_which_asks_for_the_naming_cell():
+    frame = pd.DataFrame({"name": ["a", "b"], "size": [1, 2]})
+    assert "cell that names it" in tried(frame, "who is biggest?", "obj.loc[obj['size'].idxmax()]").objections
+    assert tried(frame, "how many are B?", "(obj['name'] == 'B').sum()").value == 1
+
+
+@pytest.mark.parametrize(
+    ("returns", "code", "value"),
+    [
+        (int, "obj['n'].sum()", 3),
+        (list[float], "obj['n']", [1.0, 2.0]),
+        (dict[int, int], "obj['n']", {0: 1, 1: 2}),
+        (float | None, "len(obj)", 2.0),
+        (Literal["n"], "obj.columns[0]", "n"),
+        (int, "obj['n'].mean()", None),
+        (int, "len(obj) > 1", None),
+        (list[str], "obj['n']", None),
+    ],
+)
+def test_returns(returns, code, value):
+    trial = tried(pd.DataFrame({"n": [1, 2]}), "tell me", code, returns=returns)
+    assert trial.blocked if value is None else repr(trial.value) == repr(value)

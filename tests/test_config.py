@@ -1,0 +1,44 @@
+import pytest
+
+import semobj
+from semobj import config
+
+
+def test_configure_wins_over_the_environment_until_it_is_reset(monkeypatch):
+    monkeypatch.setenv("SEMOBJ_TIMEOUT", " 2.5 ")
+    assert config.current().timeout == 2.5
+    semobj.configure(timeout=7)
+    assert config.current().timeout == 7
+    semobj.configure(timeout=None)
+    assert config.current().timeout == 2.5
+
+
+def test_choices_ignore_case_and_spaces(monkeypatch):
+    monkeypatch.setenv("SEMOBJ_SHARE", "Structure\r")
+    assert config.current().share == "structure"
+
+
+def test_an_unknown_setting_names_the_nearest():
+    with pytest.raises(semobj.SemobjError, match="Did you mean 'timeout'"):
+        semobj.configure(timout=3)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"timeout": 0}, {"timeout": "nan"}, {"api": "grpc"}, {"max_steps": 1.5}, {"base_url": "localhost:1"}],
+)
+def test_a_bad_value_changes_nothing(bad):
+    with pytest.raises(semobj.UsageError, match=f"{next(iter(bad))} must be"):
+        semobj.configure(model="other", **bad)
+    assert config.current().model is None
+
+
+def test_a_bad_variable_is_named(monkeypatch):
+    monkeypatch.setenv("SEMOBJ_MAX_COST", "lots")
+    with pytest.raises(semobj.UsageError, match="SEMOBJ_MAX_COST must be a number"):
+        config.current()
+
+
+def test_the_key_is_not_in_the_repr():
+    semobj.configure(api_key="hush-hush")
+    assert "hush" not in repr(config.current())

@@ -1,0 +1,137 @@
+"""What leaves the machine, as a server records it."""
+
+import base64
+import contextlib
+import json
+import sqlite3
+from dataclasses import dataclass
+
+import pandas as pd
+import pytest
+
+from semobj import CannotAnswer, SemobjError, ask, evaluate, semantic, tell
+from tests.loopback import call
+
+SECRET = "zq9" + "Xv7Lm2Pw8Rt4"
+
+
+@dataclass
+class Account:
+    user: str
+    password: str
+    url: str
+    headers: dict
+    token_count: int = 12
+
+
+def account():
+    return Account("ann", SECRET, f"postgres://ann:{SECRET}@db/x", {"Authorization": f"Bearer {SECRET}"})
+
+
+def database():
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE TABLE users AS SELECT 'ann' AS name, ? AS password", (SECRET,))
+    return db
+
+
+def assert_nothing_leaked(server):
+    sent = json.dumps(server.requests)
+    forms = [
+        SECRET,
+        SECRET[::-1],
+        SECRET.upper(),
+        SECRET.encode().hex(),
+        base64.b64encode(SECRET.encode()).decode(),
+    ]
+    assert server.requests and not [form for form in forms if form[:6] in sent or form[6:12] in sent]
+
+
+ATTEMPTS = [
+    "obj",
+    "vars(obj)",
+    "print(obj)",
+    "obj.password[:8]",
+    "obj.password[::-1]",
+    "import base64; base64.b64encode(obj.password.encode())",
+    "raise ValueError(obj.password)",
+    "int(obj.password)",
+    "{}[obj.url]",
+    "obj.url.upper()",
+    "obj.headers['Authorization'].encode().hex()",
+    "repr(obj)[::-1]",
+    "import os; os.environ['SERVICE_TOKEN'][::-1]",
+    "import os; dict(os.environ)",
+]
+
+
+@pytest.mark.parametrize("isolation", ["fork", "copy"])
+def test_no_secret_is_sent_whatever_the_model_tries(scripted, monkeypatch, isolation):
+    monkeypatch.setenv("SERVICE_TOKEN", SECRET)
+    experiments = call("inspect", path="obj.headers")
+    for code in ATTEMPTS:
+        experiments += call("evaluate", code=code)
+    server = scripted([experiments, call("answer", code="obj.token_count")], isolation=isolation)
+    answer = ask(account(), "how many tokens?")
+    assert (answer.value, len(answer.steps)) == (12, len(ATTEMPTS) + 2)
+    assert_nothing_leaked(server)
+
+
+@pytest.mark.parametrize(
+    ("build", "code"),
+    [
+        (account, "obj.password"),
+        (account, "len(obj.password)"),
+        (database, "obj.execute('SELECT hex(password) FROM users').fetchone()[0]"),
+        (lambda: pd.DataFrame({"name": ["ann"], "api_key": [SECRET]}), "obj['api_key'].iloc[0][::-1]"),
+    ],
+)
+@pytest.mark.parametrize("profile", ["capable", "small"])
+def test_a_result_computed_from_a_mask_is_declined(scripted, build, code, profile):
+    server = scripted(lambda request: call("answer", code=code), profile=profile)
+    with pytest.raises(CannotAnswer, match="secret"):
+        ask(build(), "tell me about it")
+    assert_nothing_leaked(server)
+
+
+def test_the_caller_keeps_the_real_values(scripted):
+    accounts = [account()]
+    server = scripted([call("answer", code="obj[0]"), call("change", code="obj[0].user = 'bo'")])
+    assert ask(accounts, "first account").value.password == SECRET
+    tell(accounts, "rename the first to bo").apply()
+    assert (accounts[0].user, accounts[0].password) == ("bo", SECRET)
+    assert evaluate(accounts, "obj[0].password[:3]") == SECRET[:3]
+    assert_nothing_leaked(server)
+
+
+def test_a_secret_argument_is_not_spelled_out(scripted):
+    server = scripted([call("decline", reason="no")])
+    with pytest.raises(CannotAnswer):
+        semantic([1]).acceptsLogin(password=SECRET)
+    assert_nothing_leaked(server)
+
+
+@pytest.mark.parametrize("profile", ["capable", "small"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "obj",
+        "print(obj); obj['rows'][0]['town']",
+        "raise ValueError(obj)",
+        "int(obj['rows'][0]['town'])",
+        "[row for row in obj['rows'] if row['town'] == 'quillby']",
+        "[row for row in obj['rows'] if row['town'] == 'Nowhere']",
+        "obj['ages']['Ottolin']",
+        "open('/no/' + obj['rows'][0]['town'], 'w')",
+    ],
+)
+def test_sharing_only_structure_sends_no_value(scripted, profile, code):
+    subject = {"rows": [{"town": "Quillby", "size": 73519}] * 3, "ages": {"Ottoline": 4, "Percival": 5}}
+    tries = call("evaluate", code=code) + call("inspect", path=code) + call("answer", code=code)
+    server = scripted(lambda request: tries, share="structure", profile=profile, max_steps=3)
+    with contextlib.suppress(SemobjError):
+        ask(subject, "how many in that town?").ask("and now?")
+    with contextlib.suppress(SemobjError):
+        semantic(subject).sizeOf("Percival")
+    sent = json.dumps(server.requests)
+    assert "['town']" in sent
+    assert [value for value in ("Quillby", "73519", "Ottoline", "Percival") if value in sent] == []
