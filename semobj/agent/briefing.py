@@ -56,4 +56,9 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
 
 
 def _where(mention: Mention) -> str:
+    if (record := mention.record) and len(mention.spellings) == 1:
+        others = "".join(
+            f"; also a value of {place}" for place in mention.places[:2] if place not in record.test
+        )
+        return f"{record.name}  # the {record.loop.variable} with {record.test}{others}"
     return f"# {' and '.join(map(repr, mention.spellings))} is a value of {' and '.join(mention.places[:2])}"

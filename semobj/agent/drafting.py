@@ -6,15 +6,16 @@ import itertools
 from collections.abc import Sequence
 
 from semobj.agent import briefing, shapes, toolbox
+from semobj.agent.jury import Jury
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
-from semobj.agent.jury import Jury
 from semobj.models.protocol import Message, Reply, Request, ToolCall
 from semobj.objects.secrets import redact
 from semobj.tools.workbench import Workbench
 
 _FENCE = "```python\n"
 _MOST_TOKENS = 200
+_WARM = 0.8
 
 
 class Drafting(Strategy):
@@ -58,7 +59,10 @@ class Drafting(Strategy):
         return Request(
             messages=messages,
             max_tokens=_MOST_TOKENS,
-            temperature=attempt.temperature,
+            # With no shape to tell it from the first attempt, only chance makes a second one differ.
+            temperature=_WARM
+            if attempt.style == "loop" and self._shape is shapes.FREE
+            else attempt.temperature,
             seed=seed,
             think_tokens=attempt.think_tokens,
             prefill=_FENCE + self._shape.opening,

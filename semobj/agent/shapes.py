@@ -40,7 +40,11 @@ _CALLS = "decline len sum max min next mean sorted list set any all str"
 
 def line_for(sketch: Sketch, variables: Iterable[str]) -> Shape:
     """Return the shape of one expression, which starts with a bracket, a common call or a known name."""
-    names = [*variables, *(name for name in sketch.bindings if f"{name} = " in sketch.text)]
+    names = [
+        *variables,
+        *(name for name in sketch.bindings if re.search(rf"^{name} = |in {name}\.", sketch.text, re.M)),
+    ]
+    names += [mention.record.name for mention in sketch.mentions if mention.record]
     starts = [
         *names,
         *(f"{call}(" for call in _CALLS.split()),
@@ -61,12 +65,7 @@ _COUNT = _loop("count = 0", '"count" text?')
 _DISTINCT = _loop("found = set()", '"len(found)"')
 _AMOUNT = _loop("values = []", '("sum" | "mean" | "median" | "max" | "min") "(values)" text?')
 _LIST = _loop("found = []", '"found" text?')
-_ANY = _shape(
-    "",
-    r"""("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"? """
-    r"""| "values = []\nfor" body ("sum" | "mean" | "max" | "min") "(values)" text?)""",
-    free_choices_from=1,
-)
+_ANY = _shape("", r'("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"?)', 1)
 
 
 def loop_for(question: str, sketch: Sketch) -> Shape:
@@ -80,4 +79,6 @@ def loop_for(question: str, sketch: Sketch) -> Shape:
         return _AMOUNT
     if form == "things":
         return _LIST
-    return _RANKING if asks_for_extreme(question) else _ANY
+    if asks_for_extreme(question):
+        return _RANKING
+    return _ANY if sketch.mentions and form is None else FREE

@@ -9,11 +9,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from semobj.objects import words
-from semobj.objects.outline import Line
+from semobj.objects.outline import MINOR, Line, Loop
 
 _TOKEN = re.compile(r"""[^\s,;?!"'()\[\]=]+""")
 _LONGEST_PHRASE = 5
 _LONGEST_VALUE = 80
+
+
+@dataclass(frozen=True)
+class Record:
+    """The one member of a collection that a value picks out, with a name that programs may use for it."""
+
+    name: str
+    loop: Loop
+    test: str
+
+    @property
+    def source(self) -> str:
+        return f"next({self.loop.variable} {self.loop.clauses} if {self.test})"
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,7 @@ class Mention:
     places: tuple[str, ...]
     certain: bool
     """False when the words could as well be ordinary prose, or only resemble the value."""
+    record: Record | None = None
 
 
 def normal(text: str) -> str:
@@ -53,12 +67,14 @@ def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
                 taken.update(span)
                 spellings, places = known[match]
                 certain = not is_name and (match == key or words.stem(match) == words.stem(key))
-                mentions.append(Mention(phrase, tuple(spellings)[:4], tuple(places)[:3], certain))
+                codes = tuple(dict.fromkeys(line.code for line in places))[:3]
+                record = _record_of(spellings, places) if certain else None
+                mentions.append(Mention(phrase, tuple(spellings)[:4], codes, certain, record))
     return mentions
 
 
-def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[str, None]]]:
-    known: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[Line, None]]]:
+    known: dict[str, tuple[dict[str, None], dict[Line, None]]] = {}
     for line in lines:
         texts = (
             v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum)
@@ -66,8 +82,25 @@ def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dic
         for text in dict.fromkeys(texts):
             if text and len(text) <= _LONGEST_VALUE:
                 spellings, places = known.setdefault(normal(text), ({}, {}))
-                spellings[text] = places[line.code] = None
+                spellings[text] = places[line] = None
     return known
+
+
+def _record_of(spellings: Iterable[str], lines: Iterable[Line]) -> Record | None:
+    for line in lines:
+        loop = line.loop
+        if loop is None or not line.complete or line.rank >= MINOR:
+            continue
+        # A field of an inner object may be shared by many members.
+        is_own = re.fullmatch(rf"{loop.variable}(\.\w+|(\['\w+'\])+)|\w+", line.code)
+        texts = [value for value in line.values if type(value) is str]
+        found = [text for text in texts if text in spellings]
+        if is_own and len(found) == 1 and len(set(texts)) == len(texts) > 1:
+            test = f"{found[0]!r} in {line.code}" if line.holds_several else f"{line.code} == {found[0]!r}"
+            return Record(
+                f"{loop.variable}_{'_'.join(re.findall('[a-z0-9]+', found[0].lower()))[:20]}", loop, test
+            )
+    return None
 
 
 def _near(key: str, known: Iterable[str]) -> str | None:

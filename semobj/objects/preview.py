@@ -68,7 +68,9 @@ def _show(value: Any, room: int, depth: int) -> str:
         items = (_show(item, max(room // min(len(value), 4), 30), depth - 1) for item in value)
         return _joined(cls, items, len(value), room if depth > 0 else 0)
     # A generated repr spells out all that the object refers to, and the user's own may hang in mid-debugging.
-    generated = dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__") or cls.__repr__ is object.__repr__
+    generated = (
+        dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__") or cls.__repr__ is object.__repr__
+    )
     if generated or (not is_library_class(cls) and fields_of(value) and not isinstance(value, BaseException)):
         return _record(cls, fields_of(value), room, depth)
     return _own_repr(value, room)
@@ -94,7 +96,10 @@ def _joined(cls: type, entries: Iterable[str], count: int, room: int) -> str:
     shown = _fitting(entries, room)
     if len(shown) < count:
         shown.append(f"... {count:,} in all")
-    opening, closing = _BRACKETS.get(cls) or (f"{cls.__name__}({'{' * issubclass(cls, dict)}", f"{'}' * issubclass(cls, dict)})")
+    opening, closing = _BRACKETS.get(cls) or (
+        f"{cls.__name__}({'{' * issubclass(cls, dict)}",
+        f"{'}' * issubclass(cls, dict)})",
+    )
     if count == 0 and cls in (set, frozenset):
         return "set()"
     return opening + ", ".join(shown) + ("," if cls is tuple and count == 1 else "") + closing

@@ -25,6 +25,7 @@ class Field:
     code: str
     name: str
     note: str
+    in_loop: bool
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,13 @@ def sketch(
     extra = [_render(outline, _bearing_on(question, mentions, left_out, above))]
     extra += _library_methods(question, survey.library_objects)
     bindings = {found[1]: found[2] for line in above if (found := _BINDING.fullmatch(line.code))}
-    bindings |= {loop.name: _all_members(loop) for loop in survey.loops} | survey.class_sources
+    bindings |= {loop.name: _all_members(loop) for loop in survey.loops} | survey.bindings
+    bindings |= {mention.record.name: mention.record.source for mention in mentions if mention.record}
     return Sketch(
         redact(_render(outline, shown) + _omission(left_out)),
         redact("\n".join(filter(None, extra))),
         tuple(mentions),
-        tuple(Field(line.code, line.name, line.note) for line in above),
+        tuple(Field(line.code, line.name, line.note, bool(above[line] or line.children)) for line in above),
         tuple(survey.loops),
         bindings,
         ancestry(type(subject)),  # type: ignore[arg-type]
@@ -110,7 +112,8 @@ def _bearing_on(
 
     def relevance(line: Line) -> float:
         own = words.stems(line.name)
-        return len(asked & own) ** 2 / (len(own) or 1) + (line.code in places)
+        share = len(asked & own) / (len(own) or 1)
+        return (share * len(asked & own) if share >= 0.5 or line.rank < MINOR else 0) + (line.code in places)
 
     best = sorted(filter(relevance, lines), key=lambda line: (-relevance(line), line.rank))
     return {one for line in best[:_MOST_EXTRA_LINES] for one in (line, *above[line], *line.children[:6])}

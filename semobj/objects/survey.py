@@ -59,7 +59,8 @@ class Survey:
         self.lines: list[Line] = []
         self.loops: list[Loop] = []
         self.library_objects: dict[str, type] = {}
-        self.class_sources: dict[str, str] = {}
+        self.bindings: dict[str, str] = {}
+        """Code that defines a name which the lines use."""
         self._looped: dict[int, tuple[object, str]] = {}
         self._run_code, self._structure_only = run_code, structure_only
         self._names = set(variables) | set(dir(builtins))
@@ -75,7 +76,7 @@ class Survey:
     def _add(self, place: _Place, note: str, values: Sequence[object] = (), code: str | None = None) -> Line:
         self._line_count += 1
         note = "; ".join(filter(None, [note, place.remark]))
-        line = Line(code or place.code, note, place.name, place.rank, values, place.complete)
+        line = Line(code or place.code, note, place.name, place.rank, values, place.complete, place.loop)
         place.lines.append(line)
         return line
 
@@ -138,7 +139,7 @@ class Survey:
         """Remember how a program can get hold of a class that it may have no way to import."""
         code, loop = place.code, place.loop
         instance = f"next({code} {loop.clauses} if {code} is not None)" if loop else code
-        self.class_sources.setdefault(cls.__name__, f"type({instance})")
+        self.bindings.setdefault(cls.__name__, f"type({instance})")
 
     def _describer(self, value: object) -> Callable[[_Place], None]:
         if self._run_code and adapter_for(type(value)):
@@ -150,35 +151,35 @@ class Survey:
         return self._iterators if is_iterator(value) and not fields_of(value) else self._objects
 
     def _mixed(self, place: _Place, scalars: list[Any], by_kind: dict[Any, list[Any]]) -> None:
-        """Describe a field whose values are of several kinds. A lone container among them gets a name."""
-        notes = [self._summary(replace(place, complete=False), scalars)] if scalars else []
-        shown, line = list(scalars), self._add(replace(place, complete=False), "")
+        """Describe a field whose values are of several kinds. A lone dict among them gets a name."""
+        place = replace(place, complete=False)
+        objects = by_kind.get(self._objects, [])
+        shows_values = self._run_code and not self._structure_only
+        if shows_values and objects and len(by_kind) == 1 and type(objects[0]).__str__ is not object.__str__:
+            # Text mixed with objects that print as text is simplest to treat as text throughout.
+            with contextlib.suppress(Exception):
+                texts = [str(value) for value in place.values[:200]]
+                self._add(place, self._summary(place, texts), texts, code=f"str({place.code})")
+                remark = f"if it is a {type(objects[0]).__name__}"
+                self._later(place.part(place.code, objects, place.name, MINOR, remark=remark), self._objects)
+                return
+        notes = [self._summary(place, scalars)] if scalars else []
+        line = self._add(place, "")
         for describe, values in by_kind.items():
             kind = type(values[0]).__name__
-            if self._structure_only or not self._run_code:
-                notes.append(kind)
-            elif describe == self._objects and type(values[0]).__str__ is not object.__str__:
-                with contextlib.suppress(Exception):
-                    texts = [str(value) for value in values[:50]]
-                    notes.append(
-                        f"{kind}, whose str() is {self._summary(replace(place, complete=False), texts)}"
-                    )
-                    shown += texts
-                self._later(
-                    place.part(place.code, values, place.name, MINOR, remark=f"if a {kind}"), describe
-                )
-            elif describe == self._mappings and len(values) == 1 and place.loop:
-                notes.append(kind)
+            if describe == self._mappings and len(values) == 1 and place.loop:
                 name = self._fresh(words.identifier(place.name))
-                source = f"next({place.code} {place.loop.clauses} if isinstance({place.code}, dict))"
-                lone = _Place(name, values, self.lines, place.name, None, place.rank, place.depth)
-                self._add(lone, "", code=f"{name} = {source}")
-                self._describe(lone)
+                test = f"isinstance({place.code}, dict)"
+                self.bindings[name] = f"next({place.code} {place.loop.clauses} if {test})"
+                self._describe(_Place(name, values, self.lines, place.name, None, place.rank, place.depth))
+                notes.append(f"the {kind} `{name}`")
             else:
-                notes.append(f"{kind} like {preview(values[0], 40)}")
-                shown += [one for value in values[:50] if describe == self._collections for one in value]
-        gaps = ["None"] * any(value is None for value in place.values)
-        line.note, line.values = ", or ".join(notes + gaps), list(filter(is_scalar, shown))
+                notes.append(f"{kind} like {preview(values[0], 40)}" if shows_values else kind)
+        held = [
+            item for value in by_kind.get(self._collections, [])[:50] for item in itertools.islice(value, 50)
+        ]
+        line.note = ", or ".join(notes + ["None"] * any(value is None for value in place.values))
+        line.values = [*scalars, *filter(is_scalar, held)]
 
     def _iterators(self, place: _Place) -> None:
         self._add(place, f"{type(place.values[0]).__name__}, which can be read once")
@@ -234,7 +235,10 @@ class Survey:
             self._add(place, preview(found, 160) if kind == "list" else f"{kind} {preview(found, 160)}", flat)
         elif all(is_scalar(item) or is_code(item) for item in found):
             size = f" {total}" if len(place.values) == 1 else ""
-            self._add(place, f"{kind} of{size} {self._summary(place, found).removeprefix('one of ')}", found)
+            line = self._add(
+                place, f"{kind} of{size} {self._summary(place, found).removeprefix('one of ')}", found
+            )
+            line.holds_several = True
         else:
             self._loop(place, place.code, found, total, kind)
 
@@ -292,8 +296,16 @@ class Survey:
             name for value in found[:50] for name in _field_names(value) if isinstance(name, str)
         )
         member_class = (cls or type(found[0] if found else None)).__name__
-        loop = Loop(variable, self._fresh(words.plural(variable)), clauses, member_class, fields, place.loop, key_field)
-        self.loops.append(loop)
+        loop = Loop(
+            variable,
+            self._fresh(words.plural(variable)),
+            clauses,
+            member_class,
+            fields,
+            place.loop,
+            key_field,
+        )
+        self.loops += [loop] * (place.rank < MINOR)
         self._looped |= {id(value): (value, variable) for value in objects if place.in_library}
 
         count = f"{total} " if total is not None and place.loop is None else ""

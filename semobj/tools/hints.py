@@ -15,7 +15,7 @@ from typing import Any
 
 from semobj.errors import EvaluationError
 from semobj.objects import members, words
-from semobj.objects.kinds import is_a, is_scalar
+from semobj.objects.kinds import is_a, is_iterator, is_scalar
 from semobj.objects.outline import Loop
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
@@ -80,6 +80,12 @@ class _Failure:
                 return self._bad_index(node, owner, self._value(index), index)
             case TypeError(), ast.Call(ast.Attribute() as stored, []) if "not callable" in str(error):
                 return self._write(node, ast.unparse(stored))
+            case TypeError(), ast.Call(ast.Name("len"), [lazy]) if is_iterator(self._value(lazy)):
+                return self._write(node, f"len(list({ast.unparse(lazy)}))")
+            case TypeError() | AttributeError(), ast.Compare(_, [ast.In() | ast.NotIn()], [text]) if any(
+                field.code == f"str({ast.unparse(text)})" for field in self._sketch.fields
+            ):
+                return self._write(text, f"str({ast.unparse(text)})")
             case TypeError(), ast.Compare(left, _, [right]) | ast.BinOp(left, _, right):
                 return self._bad_operands(left, right)
             case StopIteration(), _:
@@ -89,7 +95,11 @@ class _Failure:
     def _write(self, node: ast.expr, text: str, *definitions: str) -> Finding:
         # A bare name may be bound rightly elsewhere in the program.
         code = self._code
-        edited = code.replaced((node, text)) if isinstance(node, ast.Name) else code.replaced_everywhere(node, text)
+        edited = (
+            code.replaced((node, text))
+            if isinstance(node, ast.Name)
+            else code.replaced_everywhere(node, text)
+        )
         mended = with_definitions(edited, list(definitions))
         before = "".join(f"Define `{line}`. " for line in definitions)
         return Finding(f"{before}Write `{text}` for `{ast.unparse(node)}`.", mended)
@@ -99,6 +109,10 @@ class _Failure:
         line = definition(name, self._code.text, bindings)
         if line is None and (loop := self._loop_called(name)) and name != loop.variable:
             line = f"{name} = {bindings[loop.name]}"
+        # A field that no loop reaches, such as a local variable, may be meant by its bare name.
+        loose = (field for field in self._sketch.fields if field.name == name and not field.in_loop)
+        if line is None and (field := next(loose, None)) and "(" not in field.code:
+            line = f"{name} = {field.code}"
         if line and line not in self._code.text:
             return Finding(f"Begin with `{line}`.", with_definitions(self._code.text, [line]))
         if loop := next((loop for loop in self._sketch.loops if loop.variable == name), None):
@@ -201,7 +215,10 @@ class _Failure:
         own = self._parts(value).keys()
         for inner in self._sketch.loops:
             outer = inner.outer
-            if not (outer and own <= outer.fields and name in inner.fields) or ast.unparse(member) != inner.variable:
+            if (
+                not (outer and own <= outer.fields and name in inner.fields)
+                or ast.unparse(member) != inner.variable
+            ):
                 continue
             for source in self._sources_of(member):
                 step = inner.clauses.removeprefix(outer.clauses)

@@ -56,7 +56,9 @@ def _holders(value: object, variables: dict[str, Any]) -> str:
     attribute_dicts = {id(instance_dict(holder)) for holder in graph}
     holders: Counter[str] = Counter()
     for holder in graph:
-        holders.update(f"{type(holder).__name__}.{name}" for name, held in fields_of(holder).items() if held is value)
+        holders.update(
+            f"{type(holder).__name__}.{name}" for name, held in fields_of(holder).items() if held is value
+        )
         is_container = isinstance(holder, list | tuple | set | dict) and id(holder) not in attribute_dicts
         if is_container and any(held is value for held in gc.get_referents(holder)):
             holders[type(holder).__name__] += 1

@@ -25,6 +25,8 @@ def check_naming(
     if not is_scalar(value):
         if found := _HEAD.search(text):
             yield from _other_kind(value, found[1] or found[2], sketch)
+    elif type(value) in (int, float) and (swapped := _ranked_by_measure(code, text)):
+        yield swapped
     elif type(value) in (str, int) and _wants_an_object(text):
         yield from _named_object(value, code, words.stems(text), sketch, variables)
 
@@ -37,6 +39,38 @@ def _other_kind(record: object, asked: str, sketch: Sketch) -> Iterator[Finding]
     related = any(words.stem(asked) in words.stems(base.__name__) for base in type(record).__mro__)
     if not related and any(words.stems(name) == {words.stem(asked)} for name in others):
         yield Finding(f"The question asks for a {asked}, and the result is a {kind}.")
+
+
+def _ranked_by_measure(code: Code, text: str) -> Finding | None:
+    """Catch `totals[item.size] += 1`, which finds the commonest size where the largest item was wanted."""
+    head = _HEAD.search(text)
+    if (
+        not head
+        or not asks_for_extreme(text)
+        or re.search(r"\b(common\w*|frequent\w*|often|popular)\b", text)
+    ):
+        return None
+    asked = words.stem(head[1] or head[2])
+    for step in code.nodes(ast.AugAssign):
+        match step:
+            case ast.AugAssign(
+                ast.Subscript(ast.Name(tally), ast.Attribute() | ast.Subscript() as key),
+                ast.Add(),
+                ast.Constant(1),
+            ):
+                loops = [ast.unparse(node.target) for node in code.around(step) if isinstance(node, ast.For)]
+                named = [variable for variable in loops if words.stem(variable) == asked]
+                # The key is what was asked for if it is a field of that name, or an identifier.
+                last_step = ast.unparse(key).removeprefix(next(iter(named), ""))
+                if asked in words.stems(last_step) or words.stems(last_step) & _ASKS_FOR_A_NAME:
+                    return None
+                if member := next(iter(named or loops[: len(loops) == 1]), None):
+                    mended = f"{tally}[{member}] += {ast.unparse(key)}"
+                    return Finding(
+                        f"The result is a measure, not a {asked}; write `{mended}`.",
+                        code.replaced((step, mended)),
+                    )
+    return None
 
 
 def _wants_an_object(text: str) -> bool:

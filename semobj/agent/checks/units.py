@@ -48,7 +48,11 @@ def conversions(question: str, sketch: Sketch) -> list[Conversion]:
             ((unit, size),) = asked.items()
             for field in sketch.fields:
                 stored = _units_in(field.name, kind).values()
-                found += [Conversion(field, unit, own / size) for own in stored if own != size or unit not in field.name]
+                found += [
+                    Conversion(field, unit, own / size)
+                    for own in stored
+                    if own != size or unit not in field.name
+                ]
     return found
 
 

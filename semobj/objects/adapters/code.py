@@ -43,30 +43,27 @@ def bare_traceback(first: TracebackType, code: str) -> Iterator[Part]:
 
 
 def _traceback(first: TracebackType, code: str) -> Iterator[Part]:
-    entries = list(traceback.walk_tb(first))
-    binding = f"frames = [frame for frame, line in traceback.walk_tb({code})]"
-    yield Column(binding, (), note="outermost first; frames[-1] raised")
-    yield from _frames([frame for frame, _ in entries], [line for _, line in entries])
+    source = f"[frame for frame, line in traceback.walk_tb({code})]"
+    yield from _frames(source, list(traceback.walk_tb(first)), "the function that raised")
 
 
 @adapter(FrameType)
 def frame(frame: FrameType, code: str) -> Iterator[Part]:
     yield "stack frame"
-    entries = list(traceback.walk_stack(frame))[::-1]
-    binding = f"frames = [frame for frame, line in traceback.walk_stack({code})][::-1]"
-    yield Column(binding, (), note=f"outermost first; frames[-1] is {code}")
-    yield from _frames([frame for frame, _ in entries], [line for _, line in entries])
+    source = f"[frame for frame, line in traceback.walk_stack({code})][::-1]"
+    yield from _frames(source, list(traceback.walk_stack(frame))[::-1], f"the function of {code}")
 
 
-def _frames(frames: Sequence[FrameType], lines: Sequence[int]) -> Iterator[Part]:
-    for index in range(max(0, len(frames) - _INNERMOST_FRAMES), len(frames)):
-        frame = frames[index]
-        yield Column(
-            f"frames[{index}].f_code.co_name", [frame.f_code.co_name], note=f"at line {lines[index]}"
-        )
-        if frame.f_code.co_name != "<module>":
+def _frames(source: str, entries: Sequence[tuple[FrameType, int]], innermost: str) -> Iterator[Part]:
+    names = [frame.f_code.co_name for frame, _ in entries]
+    yield Column(f"frames = {source}", (), note="outermost first")
+    yield Column("[frame.f_code.co_name for frame in frames]", [names])
+    for depth, (frame, line) in enumerate(entries[::-1][:_INNERMOST_FRAMES], 1):
+        role = innermost if depth == 1 else "its caller"
+        yield Column(f"frames[-{depth}].f_code.co_name", [names[-depth]], note=f"{role}, at line {line}")
+        if names[-depth] != "<module>":
             for name, value in frame.f_locals.items():
-                yield Value(f"frames[{index}].f_locals[{name!r}]", value)
+                yield Value(f"frames[-{depth}].f_locals[{name!r}]", value)
 
 
 @adapter(type)

@@ -22,7 +22,7 @@ def graph(graph: Any, code: str) -> Iterator[Part]:
     yield from _attributes(f"{code}.nodes[node]", [graph.nodes[node] for node in nodes], loop, whole)
     yield Column(f"{code}.degree[node]", (), under=loop, note="its number of edges")
     for method in ("successors", "predecessors") if graph.is_directed() else ("neighbors",):
-        yield Column(f"{code}.{method}(node)", (), under=loop, note="nodes")
+        yield Column(f"list({code}.{method}(node))", (), under=loop, note="nodes")
 
     edges = [data for _, _, data in itertools.islice(graph.edges(data=True), SAMPLE_SIZE)]
     count = graph.number_of_edges()

@@ -23,6 +23,7 @@ def rows_of(connection: Any, query: str, *parameters: object) -> list[tuple[Any,
 @adapter("sqlite3.Connection")
 def sqlite(connection: Any, code: str) -> Iterator[Part]:
     yield f"sqlite3 connection; query it with {code}.execute(sql)"
+    yield "sqlite_master lists its schema, and PRAGMA reads its settings"
     listing = (
         "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     )
