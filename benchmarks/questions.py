@@ -109,9 +109,8 @@ def print_totals(title, rows):
     counts = [f"{sum(row['verdict'] == one for row in rows)} {one}" for one in ("right", "wrong", "declined")]
     seconds = [row["seconds"] for row in rows]
     print(f"\n{title}, {len(rows)} cases: {', '.join(counts)}")
-    print(
-        f"seconds: median {statistics.median(seconds):.1f}, worst {max(seconds):.1f}, total {sum(seconds):.0f}"
-    )
+    median = statistics.median(seconds)
+    print(f"seconds: median {median:.1f}, worst {max(seconds):.1f}, total {sum(seconds):.0f}")
     for name in ("requests", "tokens"):
         values = [row[name] for row in rows]
         print(f"{name}: median {statistics.median(values):g}, total {sum(values)}")

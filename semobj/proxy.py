@@ -9,7 +9,7 @@ from semobj.objects import words
 
 
 class _Message:
-    """An unknown attribute. Fetching it is free, since tools fetch all sorts of names; only a call is sent."""
+    """An unknown attribute. Tools fetch all sorts of names, so only a call is sent."""
 
     def __init__(self, subject: object, name: str) -> None:
         self._subject, self._name = subject, name

@@ -1,4 +1,4 @@
-"""Whether two programs gave the same answer. This runs in the user's process, so it calls none of their code."""
+"""Whether two programs gave the same answer. It runs in the user's process, so it calls no user code."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def agree(one: Any, other: Any) -> bool:
         same_kind = type(one) is type(other) or (
             isinstance(one, datetime.date) and isinstance(other, datetime.date)
         )
-        return same_kind and is_library_class(type(one)) and bool(one == other)  # type: ignore[arg-type]
+        return same_kind and is_library_class(type(one)) and bool(one == other)
     return names(one, other) or names(other, one)
 
 

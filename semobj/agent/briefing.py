@@ -16,7 +16,7 @@ from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 
 _EXAMPLES = {"pandas.DataFrame": "pandas", "pandas.Series": "pandas", "sqlite3.Connection": "sqlite"}
-_EXCHANGE = re.compile(r"\s*(.*?)\n(```python\n.*?```)", re.DOTALL)
+_EXCHANGE = re.compile(r"\s*(.*?)\n(?:(```python\n.*?```)|=> (\w+))", re.DOTALL)
 
 
 @functools.cache
@@ -32,11 +32,15 @@ def system_text(policies: Sequence[str], instructions: str | None) -> str:
 def worked_examples(question: Question, sketch: Sketch) -> list[Message]:
     """Return exchanges about a made-up object of the subject's kind."""
     kind = next((_EXAMPLES[name] for name in sketch.classes if name in _EXAMPLES), "objects")
-    text = _prompt(f"examples/{kind}-changes" if question.is_command else f"examples/{kind}")
+    return exchanges(f"{kind}-changes" if question.is_command else kind)
+
+
+def exchanges(name: str) -> list[Message]:
+    """Read a file of examples, in which a reply is a block of Python or a word after `=>`."""
     return [
-        one
-        for asked, reply in _EXCHANGE.findall(text)
-        for one in (Message("user", asked), Message("assistant", reply))
+        message
+        for asked, program, word in _EXCHANGE.findall(_prompt(f"examples/{name}"))
+        for message in (Message("user", asked), Message("assistant", program or word))
     ]
 
 
@@ -56,9 +60,6 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
 
 
 def _where(mention: Mention) -> str:
-    if (record := mention.record) and len(mention.spellings) == 1:
-        others = "".join(
-            f"; also a value of {place}" for place in mention.places[:2] if place not in record.test
-        )
-        return f"{record.name}  # the {record.loop.variable} with {record.test}{others}"
+    if mention.is_start:
+        return f"# {mention.phrase!r} is how some values of {mention.places[0]} start, such as {mention.spellings[0]!r}"
     return f"# {' and '.join(map(repr, mention.spellings))} is a value of {' and '.join(mention.places[:2])}"

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 
-from semobj.agent import briefing, shapes, toolbox
-from semobj.agent.jury import Jury
+from semobj.agent import briefing, jury, review, shapes, toolbox
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
+from semobj.agent.trial import Trial
 from semobj.models.protocol import Message, Reply, Request, ToolCall
 from semobj.objects.secrets import redact
 from semobj.tools.workbench import Workbench
 
 _FENCE = "```python\n"
 _MOST_TOKENS = 200
-_WARM = 0.8
 
 
 class Drafting(Strategy):
     def __init__(self, profile: Profile, bench: Workbench, question: Question, turns: Sequence[Turn]) -> None:
         super().__init__(profile, bench, question, turns)
-        self._attempts = enumerate(profile.attempts)
-        self._jury = Jury()
-        self._shape = shapes.FREE
+        attempts = profile.command_attempts if question.is_command else profile.attempts
+        self._plan = [(attempt, shape) for attempt in attempts if (shape := self._shape_of(attempt))]
+        self._attempt, self._shape = self._plan[0]
+        self._jury = jury.Jury()
         self._logprob: float | None = None
+        self._under_review: Trial | None = None
 
     def _conversation(self, *, examples: bool) -> tuple[Message, ...]:
         policy = "small-changes" if self.question.is_command else "small"
@@ -44,26 +46,27 @@ class Drafting(Strategy):
         )
 
     def next_request(self) -> Request:
-        seed, attempt = next(self._attempts, (0, None))
-        if attempt is None:
-            raise self.giving_up(self._jury.reason())
-        self._shape = self._shape_of(attempt)
-        # Examples keep a quick program in shape, but only distract from thinking.
-        messages = self._conversation(examples=not attempt.think_tokens)
+        if self._under_review:
+            return review.request_for(self.question.text, self._under_review.code, self.bench.sketch)
         failed = [trial for trial in self.held_back if trial.findings]
-        if attempt.sees_failures and failed:
-            messages += (
-                _program(failed[-1].code),
-                Message("user", f"{redact(failed[-1].objections)} Write it again."),
-            )
+        while self._plan:
+            self._attempt, self._shape = self._plan.pop(0)
+            if not self._attempt.sees_failures:
+                return self._request()
+            if failed:
+                advice = Message("user", f"{redact(failed[-1].objections)} Write it again.")
+                return self._request(_program(failed[-1].code), advice)
+        raise self.giving_up(self._jury.reason())
+
+    def _request(self, *afterwards: Message) -> Request:
+        attempt = self._attempt
+        # Examples keep a quick program in shape, but only distract from thinking.
+        messages = (*self._conversation(examples=not attempt.think_tokens), *afterwards)
         return Request(
             messages=messages,
             max_tokens=_MOST_TOKENS,
-            # With no shape to tell it from the first attempt, only chance makes a second one differ.
-            temperature=_WARM
-            if attempt.style == "loop" and self._shape is shapes.FREE
-            else attempt.temperature,
-            seed=seed,
+            temperature=attempt.temperature,
+            seed=attempt.seed,
             think_tokens=attempt.think_tokens,
             prefill=_FENCE + self._shape.opening,
             grammar=self._shape.grammar,
@@ -71,28 +74,59 @@ class Drafting(Strategy):
             logprobs=True,
         )
 
-    def _shape_of(self, attempt: Attempt) -> shapes.Shape:
-        if self.question.is_command or attempt.style == "free":
+    def _shape_of(self, attempt: Attempt) -> shapes.Shape | None:
+        if attempt.style == "free":
             return shapes.FREE
         if attempt.style == "line":
             return shapes.line_for(self.bench.sketch, self.bench.variables)
         return shapes.loop_for(self.question.text, self.bench.sketch)
 
     def read(self, reply: Reply) -> Sequence[ToolCall]:
+        if trial := self._under_review:
+            if review.objects(reply):
+                self.held_back.append(dataclasses.replace(trial, findings=(review.OBJECTION,)))
+                raise self.giving_up(
+                    "No field seems to hold what was asked about. Name the field, if one does."
+                )
+            self.accepted = Proposal(trial)
+            return ()
         self._logprob = _likelihood(reply, self._shape)
         return () if reply.cut_short else toolbox.calls_in(reply.message, self.final_tool)
 
     def observed(self, call: ToolCall, output: str) -> None:
         """A small model is offered no experiments, so there is no place to put a result."""
 
-    def proposed(self, call: ToolCall, proposal: Proposal) -> Proposal | None:
-        self.held_back.append(proposal.trial)
-        trusted = self._jury.hear(proposal.trial, self._logprob)
-        return Proposal(trusted) if trusted else None
+    def proposed(self, call: ToolCall, proposal: Proposal) -> None:
+        trial = proposal.trial
+        self.held_back.append(trial)
+        if self.question.is_command and not trial.findings and not trial.is_empty:
+            self.accepted = proposal  # the user reads the diff before anything happens
+            return
+        # Without log-probabilities, a sample that repeats a program is the only sign of confidence.
+        logprob = None if self.question.is_command else self._logprob
+        may_repeat = logprob is None and self._attempt.temperature > 0
+        self._jury.hear(trial, jury.weight_of(logprob), may_repeat=may_repeat)
+        self._decide()
 
     def declined(self, reason: str) -> None:
-        if self._jury.hear_decline(reason, self._logprob):
-            raise self.giving_up(reason)
+        self._jury.hear_decline(reason, jury.weight_of(self._logprob))
+        self._decide()
+
+    def _decide(self) -> None:
+        if self._jury.is_sure_of_no_answer():
+            raise self.giving_up(self._jury.reason())
+        if sure := self._jury.winner(jury.SURE):
+            self.accepted = Proposal(sure)
+        elif not any(attempt.is_second_opinion for attempt, _ in self._plan):
+            self._settle(self._jury.winner(jury.ENOUGH))
+
+    def _settle(self, winner: Trial | None) -> None:
+        # A follow-up or a command makes no sense to a reviewer who sees it alone.
+        stands_alone = not self.turns and not self.question.is_command
+        if winner and stands_alone and review.is_needed(self.question.text, winner.code):
+            self._under_review = winner
+        elif winner:
+            self.accepted = Proposal(winner)
 
 
 def _program(code: str) -> Message:

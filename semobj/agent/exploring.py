@@ -28,7 +28,8 @@ class Exploring(Strategy):
 
     def _bootstrap(self) -> list[Message]:
         """Open with calls that are already resolved, which spares a request and shows how to work."""
-        policies = ["identity", "method", "output", *["structure"] * self.bench.structure_only]
+        policies = ["identity", "method", "command" if self.question.is_command else "output"]
+        policies += ["structure"] * self.bench.structure_only
         messages = [
             Message("system", briefing.system_text(policies, self.bench.settings.instructions)),
             Message("user", "Get to know `obj`."),
@@ -76,19 +77,19 @@ class Exploring(Strategy):
     def observed(self, call: ToolCall, output: str) -> None:
         self._history.append(Message("tool", redact(output), call_id=call.id))
 
-    def proposed(self, call: ToolCall, proposal: Proposal) -> Proposal | None:
+    def proposed(self, call: ToolCall, proposal: Proposal) -> None:
         trial = proposal.trial
         # A doubt goes back once. A model that has heard it and does the same again stands by its program.
         heard = {finding.text for earlier in self.held_back for finding in earlier.findings}
         if not trial.blocked and all(finding.text in heard for finding in trial.findings):
-            return proposal
+            self.accepted = proposal
+            return
         self.held_back.append(trial)
         if trial.blocked:
             self.observed(call, trial.objections)
         else:
             advice = "Mend the code, or send it again unchanged if it is right."
             self.observed(call, f"Result: {trial.preview}\nHeld back: {trial.objections}\n{advice}")
-        return None
 
     def declined(self, reason: str) -> None:
         raise self.giving_up(reason)

@@ -1,35 +1,79 @@
-"""Deciding when a small model's program can be trusted."""
+"""Deciding when a small model's programs can be trusted.
+
+Each program that passes the checks votes for its result, with a weight that grows with how likely the model
+found it. A decline votes against all results.
+"""
 
 from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
 
 from semobj.agent.agreement import agree, names
 from semobj.agent.trial import Trial
 
-_SURE = -0.7
-"""A program whose tokens have this log-probability in all is taken at once."""
+SURE = 0.8
+"""The lead with which a result needs no second opinion."""
+ENOUGH = 0.24
+"""The lead with which a result is accepted once a second opinion has been heard, or none can be had."""
+_UNKNOWN_WEIGHT = 0.15
+
+
+def weight_of(logprob: float | None) -> float:
+    """Without log-probabilities, it takes two programs to reach `ENOUGH`."""
+    return _UNKNOWN_WEIGHT if logprob is None else math.exp(logprob / 2)
+
+
+@dataclass
+class _Result:
+    trial: Trial
+    weight: float = 0.0
+    programs: list[str] = field(default_factory=list)
 
 
 class Jury:
     """Hears the programs for one question in turn."""
 
     def __init__(self) -> None:
-        self._clean: list[Trial] = []
-        self._declines: list[str] = []
+        self._results: list[_Result] = []
+        self._against = 0.0
+        self._missing = ""
 
-    def hear(self, trial: Trial, logprob: float | None) -> Trial | None:
+    def hear(self, trial: Trial, weight: float, *, may_repeat: bool) -> None:
+        """Count a program's vote. Unless it `may_repeat`, one that was heard before has none."""
         if trial.findings:
-            return None
-        if logprob is not None and logprob > _SURE and not trial.is_empty and not self._declines:
-            return trial
-        for other in self._clean:
-            if agree(other.value, trial.value):
-                return trial if names(other.value, trial.value) else other
-        self._clean.append(trial)
-        return None
+            return
+        result = next((one for one in self._results if agree(one.trial.value, trial.value)), None)
+        if result is None:
+            self._results.append(result := _Result(trial))
+        elif names(result.trial.value, trial.value):
+            result.trial = trial  # the object says more than its name
+        if may_repeat or trial.code not in result.programs:
+            result.programs.append(trial.code)
+            result.weight += weight
 
-    def hear_decline(self, reason: str, logprob: float | None) -> bool:
-        self._declines.append(reason)
-        return len(self._declines) > 1
+    def hear_decline(self, reason: str, weight: float) -> None:
+        self._against += weight
+        self._missing = self._missing or reason
+
+    def winner(self, lead: float) -> Trial | None:
+        """Return the program whose result is this far ahead of every other, and of declining."""
+        if not self._results:
+            return None
+        best, *others = sorted(self._results, key=lambda result: -result.weight)
+        # A mistaken filter also gives nothing, so nothing takes a second program to confirm.
+        is_confirmed = not best.trial.is_empty or len(best.programs) > 1 or best.weight >= SURE
+        rivals = max((other.weight for other in others), default=0) + self._against
+        return best.trial if is_confirmed and best.weight - rivals >= lead else None
+
+    def is_sure_of_no_answer(self) -> bool:
+        return self._against - max((result.weight for result in self._results), default=0) >= ENOUGH
 
     def reason(self) -> str:
-        return self._declines[0] if self._declines else "No program passed the checks."
+        if self._missing and all(result.weight < self._against for result in self._results):
+            return self._missing
+        if len(self._results) > 1:
+            return "The model's programs gave different results. Say more exactly what you mean."
+        if self._results:
+            return "The model was not sure of its program. Read the candidate, or name the fields to use."
+        return "No program passed the checks. Name the fields to use, or ask in smaller steps."

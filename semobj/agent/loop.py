@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,17 +54,16 @@ class Agent:
         yield Status("looking at the object")
         bench = Workbench(self._variables, self._settings, self._question.text, self._profile.sketch_room)
         strategy = self._profile.strategy(self._profile, bench, self._question, self._turns)
-        while True:
+        while not strategy.accepted:
             request = strategy.next_request()
             reply = yield from self._listen(request, budget.seconds_for_a_request())
             budget.spend(reply.usage)
             for call in strategy.read(reply):
-                if accepted := (yield from self._run(call, bench, strategy)):
-                    trial = accepted.trial
-                    text = accepted.text or trial.preview
-                    return Outcome(
-                        trial.value, text, trial.preview, trial.code, tuple(self._steps), budget.usage
-                    )
+                if not strategy.accepted:
+                    yield from self._run(call, bench, strategy)
+        trial, text = strategy.accepted.trial, strategy.accepted.text
+        steps = tuple(self._steps)
+        return Outcome(trial.value, text or trial.preview, trial.preview, trial.code, steps, budget.usage)
 
     def _listen(self, request: Request, seconds: float) -> Generator[Event, None, Reply]:
         yield Status("thinking it over" if request.think_tokens else f"asking {self._model.name}")
@@ -79,9 +78,7 @@ class Agent:
                 if request.tools and not delta.reasoning:
                     yield Text(delta.text)
 
-    def _run(
-        self, call: ToolCall, bench: Workbench, strategy: Strategy
-    ) -> Generator[Event, None, Proposal | None]:
+    def _run(self, call: ToolCall, bench: Workbench, strategy: Strategy) -> Iterator[Event]:
         tools = toolbox.tools_on(bench, is_command=self._question.is_command)
         shown = call.arguments
         try:
@@ -94,7 +91,7 @@ class Agent:
         match result:
             case toolbox.Decline(reason):
                 yield self._step(call.name, reason, "")
-                return strategy.declined(reason)
+                strategy.declined(reason)
             case toolbox.Answer(code, text) | toolbox.Change(code, text):
                 try:
                     trial = try_program(code, self._question, bench, mend=self._profile.mends)
@@ -103,10 +100,10 @@ class Agent:
                 doubts = () if trial.blocked else tuple(finding.text for finding in trial.findings)
                 output = trial.objections if trial.blocked else trial.preview
                 yield self._step(call.name, trial.code, output, trial.blocked, doubts)
-                return strategy.proposed(call, Proposal(trial, text))
-        yield self._step(call.name, shown, str(result), isinstance(result, Exception))
-        strategy.observed(call, str(result))
-        return None
+                strategy.proposed(call, Proposal(trial, text))
+            case _:
+                yield self._step(call.name, shown, str(result), isinstance(result, Exception))
+                strategy.observed(call, str(result))
 
     def _step(
         self, tool: str, code: str, output: str, failed: bool = False, doubts: tuple[str, ...] = ()

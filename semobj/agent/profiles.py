@@ -10,7 +10,24 @@ from semobj.models.protocol import Model
 
 PROFILES = {
     "capable": Profile(Exploring, sketch_room=3000, mends=False),
-    "small": Profile(Drafting, sketch_room=1800, mends=True, attempts=(Attempt("line"), Attempt("loop"))),
+    "small": Profile(
+        Drafting,
+        sketch_room=1800,
+        mends=True,
+        attempts=(
+            Attempt("line"),
+            Attempt("loop", seed=1, is_second_opinion=True),
+            Attempt("free", seed=2, sees_failures=True),
+            Attempt("loop", seed=3, temperature=0.6),
+            Attempt("line", seed=4, temperature=0.6),
+        ),
+        command_attempts=(
+            Attempt("free"),
+            Attempt("free", seed=1, sees_failures=True),
+            Attempt("free", seed=2, temperature=0.4),
+            Attempt("free", seed=3, temperature=0.4),
+        ),
+    ),
 }
 
 

@@ -44,7 +44,6 @@ def line_for(sketch: Sketch, variables: Iterable[str]) -> Shape:
         *variables,
         *(name for name in sketch.bindings if re.search(rf"^{name} = |in {name}\.", sketch.text, re.M)),
     ]
-    names += [mention.record.name for mention in sketch.mentions if mention.record]
     starts = [
         *names,
         *(f"{call}(" for call in _CALLS.split()),
@@ -68,10 +67,10 @@ _LIST = _loop("found = []", '"found" text?')
 _ANY = _shape("", r'("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"?)', 1)
 
 
-def loop_for(question: str, sketch: Sketch) -> Shape:
-    """Return the loop that suits the question's form, or `FREE` if the subject has nothing to loop over."""
+def loop_for(question: str, sketch: Sketch) -> Shape | None:
+    """Return the loop that suits the question's form, if one does and there is something to loop over."""
     if not any(field.code.startswith("for ") for field in sketch.fields):
-        return FREE
+        return None
     form = form_of(question)
     if form == "count":
         return _DISTINCT if re.search(r"\b(different|distinct|unique)\b", question, re.IGNORECASE) else _COUNT
@@ -81,4 +80,4 @@ def loop_for(question: str, sketch: Sketch) -> Shape:
         return _LIST
     if asks_for_extreme(question):
         return _RANKING
-    return _ANY if sketch.mentions and form is None else FREE
+    return _ANY if sketch.mentions and form is None else None

@@ -21,7 +21,10 @@ class Attempt:
     """One way of getting a program from a small model."""
 
     style: Literal["line", "loop", "free"]
+    seed: int = 0
     temperature: float = 0.0
+    is_second_opinion: bool = False
+    """Whether only a very sure program may be accepted before this attempt is heard."""
     think_tokens: int = 0
     sees_failures: bool = False
     """Whether the model is shown its last failed program, with the hint."""
@@ -37,6 +40,7 @@ class Profile:
     mends: bool
     """Whether mechanical fixes are made at once, rather than suggested."""
     attempts: tuple[Attempt, ...] = ()
+    command_attempts: tuple[Attempt, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Strategy(ABC):
         self.turns = turns[-_REMEMBERED_TURNS:]
         self.final_tool = "change" if question.is_command else "answer"
         self.held_back: list[Trial] = []
+        self.accepted: Proposal | None = None
 
     @abstractmethod
     def next_request(self) -> Request:
@@ -69,8 +74,8 @@ class Strategy(ABC):
         """Take in the result of an experiment."""
 
     @abstractmethod
-    def proposed(self, call: ToolCall, proposal: Proposal) -> Proposal | None:
-        """Take in a tried answer, and return the one to accept, if there is one now."""
+    def proposed(self, call: ToolCall, proposal: Proposal) -> None:
+        """Take in a tried answer, and set `accepted` if that settles it."""
 
     @abstractmethod
     def declined(self, reason: str) -> None:

@@ -20,7 +20,7 @@ _DECLINING = re.compile(r"""^\s*(?:\w+ = |print\()?decline\(\s*f?(["'])(.*)\1"""
 
 @dataclass(frozen=True)
 class Answer:
-    """Give the final answer: the value of the last expression of `code` goes to the caller, if it passes the checks.
+    """Give the final answer: the value of the last expression of `code` goes to the caller.
 
     `code` must stand alone and compute the value from `obj`. Use `text` for a brief explanation, or for the
     reading that you took of an ambiguous question.
@@ -32,7 +32,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Change:
-    """Carry out the command: `code` changes `obj` in place. The user sees its diff, and decides whether to apply it."""
+    """Carry out the command: `code` changes `obj` in place. The user sees the diff and decides."""
 
     code: str
     text: str = ""

@@ -20,7 +20,7 @@ def _entries(holder: Any) -> dict[Any, Any]:
 def _put(holder: Any, name: str, value: object) -> None:
     if issubclass(type(holder), dict):
         dict.__setitem__(holder, name, value)
-    elif slot := slots_of(type(holder)).get(name):  # type: ignore[arg-type]
+    elif slot := slots_of(type(holder)).get(name):
         slot.__set__(holder, value)
     else:
         _put(instance_dict(holder), name, value)

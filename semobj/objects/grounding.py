@@ -9,24 +9,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from semobj.objects import words
-from semobj.objects.outline import MINOR, Line, Loop
+from semobj.objects.outline import MINOR, Line
 
 _TOKEN = re.compile(r"""[^\s,;?!"'()\[\]=]+""")
 _LONGEST_PHRASE = 5
 _LONGEST_VALUE = 80
-
-
-@dataclass(frozen=True)
-class Record:
-    """The one member of a collection that a value picks out, with a name that programs may use for it."""
-
-    name: str
-    loop: Loop
-    test: str
-
-    @property
-    def source(self) -> str:
-        return f"next({self.loop.variable} {self.loop.clauses} if {self.test})"
 
 
 @dataclass(frozen=True)
@@ -39,7 +26,8 @@ class Mention:
     places: tuple[str, ...]
     certain: bool
     """False when the words could as well be ordinary prose, or only resemble the value."""
-    record: Record | None = None
+    is_start: bool = False
+    """The words are how values begin, and `spellings` has one example."""
 
 
 def normal(text: str) -> str:
@@ -49,7 +37,7 @@ def normal(text: str) -> str:
 
 def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
     """Return the question's phrases that are values, longest first and none inside another."""
-    lines = list(lines)
+    lines = [line for line in lines if line.rank < MINOR]
     known = _known_values(lines)
     names = {stem for line in lines for stem in words.stems(line.name)}
     tokens = [token.rstrip(".:") for token in _TOKEN.findall(question)]
@@ -67,14 +55,19 @@ def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
                 taken.update(span)
                 spellings, places = known[match]
                 certain = not is_name and (match == key or words.stem(match) == words.stem(key))
-                codes = tuple(dict.fromkeys(line.code for line in places))[:3]
-                record = _record_of(spellings, places) if certain else None
-                mentions.append(Mention(phrase, tuple(spellings)[:4], codes, certain, record))
+                mentions.append(Mention(phrase, tuple(spellings)[:4], tuple(places)[:3], certain))
+    starts = {words.stem(key.partition(" ")[0]): key for key in reversed(known) if " " in key}
+    for position, token in enumerate(tokens):
+        word = words.stem(token.casefold())
+        is_plain = position in taken or len(token) < 4 or token.casefold() in words.FILLER or word in names
+        if not is_plain and token.isalpha() and word in starts:
+            spellings, places = known[starts[word]]
+            mentions.append(Mention(token, tuple(spellings)[:1], tuple(places)[:1], False, is_start=True))
     return mentions
 
 
-def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[Line, None]]]:
-    known: dict[str, tuple[dict[str, None], dict[Line, None]]] = {}
+def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[str, None]]]:
+    known: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
     for line in lines:
         texts = (
             v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum)
@@ -82,25 +75,8 @@ def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dic
         for text in dict.fromkeys(texts):
             if text and len(text) <= _LONGEST_VALUE:
                 spellings, places = known.setdefault(normal(text), ({}, {}))
-                spellings[text] = places[line] = None
+                spellings[text] = places[line.code] = None
     return known
-
-
-def _record_of(spellings: Iterable[str], lines: Iterable[Line]) -> Record | None:
-    for line in lines:
-        loop = line.loop
-        if loop is None or not line.complete or line.rank >= MINOR:
-            continue
-        # A field of an inner object may be shared by many members.
-        is_own = re.fullmatch(rf"{loop.variable}(\.\w+|(\['\w+'\])+)|\w+", line.code)
-        texts = [value for value in line.values if type(value) is str]
-        found = [text for text in texts if text in spellings]
-        if is_own and len(found) == 1 and len(set(texts)) == len(texts) > 1:
-            test = f"{found[0]!r} in {line.code}" if line.holds_several else f"{line.code} == {found[0]!r}"
-            return Record(
-                f"{loop.variable}_{'_'.join(re.findall('[a-z0-9]+', found[0].lower()))[:20]}", loop, test
-            )
-    return None
 
 
 def _near(key: str, known: Iterable[str]) -> str | None:

@@ -10,8 +10,11 @@ import re
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _SCALARS = (
     *(str, bytes, bytearray, numbers.Number, types.NoneType, enum.Enum, PurePath, range, re.Pattern),
@@ -20,7 +23,16 @@ _SCALARS = (
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 
 
-@functools.lru_cache(maxsize=1024)
+def per_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    """Cache a function of a class."""
+    return functools.lru_cache(maxsize=1024)(function)
+
+
+def inherits_from_object(cls: type, method: str) -> bool:
+    return getattr(cls, method) is getattr(object, method)
+
+
+@per_class
 def ancestry(cls: type) -> tuple[str, ...]:
     """Name a class and its bases by top-level package and class name, as in "pandas.DataFrame"."""
     return tuple(f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in cls.__mro__)
@@ -28,10 +40,10 @@ def ancestry(cls: type) -> tuple[str, ...]:
 
 def is_a(value: object, *names: str) -> bool:
     """Tell whether the value is an instance of a class named as in `ancestry`."""
-    return any(name in ancestry(type(value)) for name in names)  # type: ignore[arg-type]
+    return any(name in ancestry(type(value)) for name in names)
 
 
-@functools.lru_cache(maxsize=1024)
+@per_class
 def is_scalar_class(cls: type) -> bool:
     """Tell whether instances are single values, whose parts are not worth describing."""
     return issubclass(cls, _SCALARS) or not {
@@ -43,7 +55,7 @@ def is_scalar_class(cls: type) -> bool:
 
 
 def is_scalar(value: object) -> bool:
-    return is_scalar_class(type(value))  # type: ignore[arg-type]
+    return is_scalar_class(type(value))
 
 
 def is_code(value: object) -> bool:
@@ -61,7 +73,7 @@ def is_missing(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
-@functools.lru_cache(maxsize=1024)
+@per_class
 def is_library_class(cls: type) -> bool:
     """Tell whether the class comes from Python or an installed package, and not from the user's own code."""
     if cls.__module__ == "__main__":

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from semobj.objects import words
-from semobj.objects.kinds import ancestry, is_library_class
+from semobj.objects.kinds import ancestry, is_library_class, per_class
 
 # What these bases add to a user's class is the framework's business, and says nothing of the data.
 _FRAMEWORKS = ("builtins.", "pydantic.", "typing.", "abc.", "enum.")
 
 
 def doc_of(cls: type) -> str:
-    """Return the class's own doc on one line: whole for the user's class, the first sentence for a library's."""
+    """Return the class's own doc on one line. Of a library's, only the first sentence."""
     doc = vars(cls).get("__doc__")
     if not isinstance(doc, str) or doc.startswith(f"{cls.__name__}(") or cls.__module__ == "builtins":
         return ""
@@ -38,22 +37,18 @@ def _public(cls: type) -> Iterator[tuple[str, Any]]:
                     yield attribute, member
 
 
-@functools.lru_cache(maxsize=256)
+@per_class
 def properties_of(cls: type) -> list[str]:
     """Name the public attributes that are computed, or that C code stores."""
-    return [
-        name
-        for name, member in _public(cls)
-        if isinstance(member, functools.cached_property) or inspect.isdatadescriptor(member)
-    ]
+    return [name for name, member in _public(cls) if _is_computed(member)]
+
+
+def _is_computed(member: object) -> bool:
+    return hasattr(type(member), "__get__") and not callable(member) and not isinstance(member, classmethod)
 
 
 def methods_of(cls: type) -> dict[str, Any]:
-    return {
-        name: member
-        for name, member in _public(cls)
-        if inspect.isroutine(member) and not isinstance(member, functools.cached_property | classmethod)
-    }
+    return {name: member for name, member in _public(cls) if inspect.isroutine(member) and callable(member)}
 
 
 def call_form(name: str, function: Any, *, bound: bool = True) -> str:

@@ -23,9 +23,6 @@ class Line:
     """The single values that were seen here, in which a question's words are looked for."""
     complete: bool = True
     """Whether `values` are all there are. A sample never proves that a value is absent."""
-    loop: Loop | None = None
-    holds_several: bool = False
-    """Whether the expression gives a collection, of which `values` are the members."""
     children: list[Line] = field(default_factory=list)
 
     def text(self) -> str:

@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Iterable, Mapping, MappingView
 from typing import Any
 
-from semobj.objects.kinds import is_a, is_code, is_library_class, is_scalar
+from semobj.objects.kinds import inherits_from_object, is_a, is_code, is_library_class, is_scalar
 from semobj.objects.secrets import redact
 from semobj.objects.state import fields_of
 
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 _SIZED = (str, bytes, list, tuple, set, frozenset, dict, deque)
 
 
@@ -69,7 +69,9 @@ def _show(value: Any, room: int, depth: int) -> str:
         return _joined(cls, items, len(value), room if depth > 0 else 0)
     # A generated repr spells out all that the object refers to, and the user's own may hang in mid-debugging.
     generated = (
-        dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__") or cls.__repr__ is object.__repr__
+        dataclasses.is_dataclass(cls)
+        or hasattr(cls, "__attrs_attrs__")
+        or inherits_from_object(cls, "__repr__")
     )
     if generated or (not is_library_class(cls) and fields_of(value) and not isinstance(value, BaseException)):
         return _record(cls, fields_of(value), room, depth)
@@ -96,7 +98,7 @@ def _joined(cls: type, entries: Iterable[str], count: int, room: int) -> str:
     shown = _fitting(entries, room)
     if len(shown) < count:
         shown.append(f"... {count:,} in all")
-    opening, closing = _BRACKETS.get(cls) or (
+    opening, closing = tuple(_BRACKETS.get(cls, "")) or (
         f"{cls.__name__}({'{' * issubclass(cls, dict)}",
         f"{'}' * issubclass(cls, dict)})",
     )

@@ -72,7 +72,6 @@ def sketch(
     extra += _library_methods(question, survey.library_objects)
     bindings = {found[1]: found[2] for line in above if (found := _BINDING.fullmatch(line.code))}
     bindings |= {loop.name: _all_members(loop) for loop in survey.loops} | survey.bindings
-    bindings |= {mention.record.name: mention.record.source for mention in mentions if mention.record}
     return Sketch(
         redact(_render(outline, shown) + _omission(left_out)),
         redact("\n".join(filter(None, extra))),
@@ -80,7 +79,7 @@ def sketch(
         tuple(Field(line.code, line.name, line.note, bool(above[line] or line.children)) for line in above),
         tuple(survey.loops),
         bindings,
-        ancestry(type(subject)),  # type: ignore[arg-type]
+        ancestry(type(subject)),
     )
 
 

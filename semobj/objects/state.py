@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
+from semobj.objects.kinds import per_class
 
-@functools.lru_cache(maxsize=1024)
+
+@per_class
 def slots_of(cls: type) -> dict[str, MemberDescriptorType]:
     """Return the descriptors of the slots that a class and its bases declare, by attribute name."""
     return {
@@ -20,7 +21,7 @@ def slots_of(cls: type) -> dict[str, MemberDescriptorType]:
     }
 
 
-@functools.lru_cache(maxsize=1024)
+@per_class
 def _dict_descriptor(cls: type) -> GetSetDescriptorType | MemberDescriptorType | None:
     found = (vars(base).get("__dict__") for base in cls.__mro__)
     return next((one for one in found if isinstance(one, GetSetDescriptorType | MemberDescriptorType)), None)
@@ -28,7 +29,7 @@ def _dict_descriptor(cls: type) -> GetSetDescriptorType | MemberDescriptorType |
 
 def instance_dict(value: object) -> dict[str, Any] | None:
     """Return the object's very `__dict__`, if it has one."""
-    descriptor = _dict_descriptor(type(value))  # type: ignore[arg-type]
+    descriptor = _dict_descriptor(type(value))
     stored = descriptor.__get__(value) if descriptor else None
     return stored if isinstance(stored, dict) else None
 
@@ -36,7 +37,7 @@ def instance_dict(value: object) -> dict[str, Any] | None:
 def fields_of(value: object) -> dict[str, Any]:
     """Return a new dict of the object's instance attributes and filled slots."""
     fields = dict(instance_dict(value) or {})
-    for name, slot in slots_of(type(value)).items():  # type: ignore[arg-type]
+    for name, slot in slots_of(type(value)).items():
         with contextlib.suppress(AttributeError):
             fields[name] = slot.__get__(value)
     return fields

@@ -15,7 +15,7 @@ from typing import Any
 
 from semobj.objects import containers, members, words
 from semobj.objects.adapters import Column, Value, adapter_for
-from semobj.objects.kinds import is_code, is_iterator, is_library_class, is_scalar
+from semobj.objects.kinds import inherits_from_object, is_code, is_iterator, is_library_class, is_scalar
 from semobj.objects.outline import MINOR, Line, Loop
 from semobj.objects.preview import preview
 from semobj.objects.state import fields_of
@@ -48,7 +48,7 @@ class _Place:
         return replace(self, rank=self.rank + MINOR * when)
 
     def part(self, code: str, values: Sequence[Any], name: str, rank: float = 1.0, **changes: Any) -> _Place:
-        below = {"depth": self.depth + 1, "rank": self.rank + rank, "remark": ""}
+        below: dict[str, Any] = {"depth": self.depth + 1, "rank": self.rank + rank, "remark": ""}
         return replace(self, code=code, values=values, name=name, **(below | changes))
 
 
@@ -76,7 +76,7 @@ class Survey:
     def _add(self, place: _Place, note: str, values: Sequence[object] = (), code: str | None = None) -> Line:
         self._line_count += 1
         note = "; ".join(filter(None, [note, place.remark]))
-        line = Line(code or place.code, note, place.name, place.rank, values, place.complete, place.loop)
+        line = Line(code or place.code, note, place.name, place.rank, values, place.complete)
         place.lines.append(line)
         return line
 
@@ -155,7 +155,12 @@ class Survey:
         place = replace(place, complete=False)
         objects = by_kind.get(self._objects, [])
         shows_values = self._run_code and not self._structure_only
-        if shows_values and objects and len(by_kind) == 1 and type(objects[0]).__str__ is not object.__str__:
+        if (
+            shows_values
+            and objects
+            and len(by_kind) == 1
+            and not inherits_from_object(type(objects[0]), "__str__")
+        ):
             # Text mixed with objects that print as text is simplest to treat as text throughout.
             with contextlib.suppress(Exception):
                 texts = [str(value) for value in place.values[:200]]
@@ -235,10 +240,7 @@ class Survey:
             self._add(place, preview(found, 160) if kind == "list" else f"{kind} {preview(found, 160)}", flat)
         elif all(is_scalar(item) or is_code(item) for item in found):
             size = f" {total}" if len(place.values) == 1 else ""
-            line = self._add(
-                place, f"{kind} of{size} {self._summary(place, found).removeprefix('one of ')}", found
-            )
-            line.holds_several = True
+            self._add(place, f"{kind} of{size} {self._summary(place, found).removeprefix('one of ')}", found)
         else:
             self._loop(place, place.code, found, total, kind)
 
@@ -333,7 +335,7 @@ class Survey:
         about = self._about(first, cls)
         if self._run_code and len(place.values) == 1 and not self._structure_only and not fields_of(first):
             about = "; ".join(
-                filter(None, [about, "" if cls.__repr__ is object.__repr__ else preview(first, 80)])
+                filter(None, [about, "" if inherits_from_object(cls, "__repr__") else preview(first, 80)])
             )
         self._add(place, "; ".join(filter(None, [cls.__name__, about])))
         self._object_fields(place, cls)

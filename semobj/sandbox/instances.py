@@ -50,7 +50,7 @@ def put_items(value: Any, base: Any, items: list[Any]) -> None:
 
 def put_fields(value: object, fields: dict[str, Any]) -> None:
     """Set what `fields_of` returned."""
-    slots, stored = slots_of(type(value)), instance_dict(value)  # type: ignore[arg-type]
+    slots, stored = slots_of(type(value)), instance_dict(value)
     for name, field in fields.items():
         if name in slots:
             slots[name].__set__(value, field)

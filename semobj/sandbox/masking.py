@@ -242,7 +242,7 @@ class _Masker:
             self._put_field(holder, name, value, replace(value))
 
     def _put_field(self, holder: object, name: str, old: object, new: object) -> None:
-        if slot := slots_of(type(holder)).get(name):  # type: ignore[arg-type]
+        if slot := slots_of(type(holder)).get(name):
             ledger.in_subject |= new is not old and self._in_subject
             slot.__set__(holder, new)
         else:

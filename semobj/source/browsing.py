@@ -52,7 +52,7 @@ def browse(name: str, subject: object, namespace: Mapping[str, object], structur
     lead = ""
     if type(target) in (list, tuple, set, frozenset, deque, dict) and target:
         first = next(iter(target.values() if type(target) is dict else target))
-        if not is_library_class(type(first)):  # type: ignore[arg-type]
+        if not is_library_class(type(first)):
             lead, target = (
                 f"# {name} is a {type(target).__name__}; this is the class of its first item\n",
                 first,

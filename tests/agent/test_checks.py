@@ -27,6 +27,9 @@ def value_alone(code, subject):
     ("code", "value"),
     [
         ("obj.motto", "Read on"),
+        ("max(b for b in books if b.is_long, key=lambda b: b.weight_grams).title", "Andes"),
+        ("sum(book.pages for book in obj.shelves)", 1070),
+        ("len(iter(obj.shelves))", 2),
         ("len(obj.books)", 4),
         ("sum(book.page for book in books)", 1070),
         ("sum(book.weight for book in books)", 2000),
@@ -64,6 +67,11 @@ def test_a_key_is_found_in_the_nested_record():
     ("question", "code", "value"),
     [
         ("how many books are long?", "[book for book in books if book.is_long]", 2),
+        (
+            "name of the reader who has the fewest books",
+            "t = Counter(b.borrower for b in books)\nmin(t, key=t.get).name",
+            "Ann",
+        ),
         ("which town comes up most?", "Counter(r.town for r in readers).most_common(1)", "Bath"),
     ],
 )
@@ -98,6 +106,10 @@ def test_a_row_of_one_cell_is_unwrapped():
         ("how many were bought in 2022?", "len(books)", "says 2022"),
         ("how many books?", "len(obj.shelves[0].books)", "picked by position"),
         ("which book is longest?", "max(book.pages for book in books)", "a measure of it"),
+        ("longest book", "max(books, key=lambda book: book.is_long)", "2 tie for first place"),
+        ("town with most books", "max(obj.readers.values(), key=lambda r: r.name)", "asks for a town"),
+        ("total pages", "sum(book.weight_grams for book in books)", "speaks of `book.pages`"),
+        ("total weight in grams", "sum(book.weight_grams for book in books) / 1000", "Mind the unit"),
         ("is there a long book?", "len(books)", "yes or no"),
         ("total weight in kg", "sum(book.weight_grams for book in books)", "weight_grams / 1000"),
         ("titles", "for book in books:\n    print(book.title)", "found nothing"),

@@ -1,4 +1,4 @@
-"""Whether the result is the kind of thing that the question names, and the live object rather than its name."""
+"""Whether the result is the kind of thing that the question names, and is the live object itself."""
 
 from __future__ import annotations
 

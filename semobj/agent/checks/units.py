@@ -66,7 +66,7 @@ def _units_in(text: str, kind: dict[str, int]) -> dict[str, int]:
 
 
 def check_units(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
-    numbers = [node.value for node in code.nodes(ast.Constant) if type(node.value) in (int, float)]
+    numbers = [node.value for node in code.nodes(ast.Constant) if isinstance(node.value, int | float)]
     scales = [
         *numbers,
         *(a * b for a in numbers for b in numbers),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, adapter
@@ -28,11 +28,12 @@ def path(path: Path, code: str) -> Iterator[Part]:
         f"for path in {code}.rglob('*'):  # files and folders at any depth",
         len(below) < SAMPLE_SIZE,
     )
-    for expression, values in {
+    columns: dict[str, Sequence[object]] = {
         "path.is_file()": [one.is_file() for one in below],
         "path.name": [one.name for one in below],
         "path.suffix": [one.suffix for one in files],
         "path.parent.name": [one.parent.name for one in below],
         "path.stat().st_size": [one.stat().st_size for one in files],
-    }.items():
+    }
+    for expression, values in columns.items():
         yield Column(expression, values, under=loop, complete=whole)

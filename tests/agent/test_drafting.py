@@ -1,0 +1,106 @@
+"""The small profile, with a scripted model that reports log-probabilities as the embedded one does."""
+
+import itertools
+
+import pytest
+
+from semobj import CannotAnswer, ask
+from semobj.api import Conversation, finish
+from semobj.models.protocol import Delta, Message, Reply, Usage
+from tests.loopback import say
+
+COUNT_LINE = "sum(1 for book in books if book.is_long)"
+COUNT_LOOP = "count = 0\nfor book in books:\n    count += book.is_long\ncount"
+
+
+class Scripted:
+    name, embedded = "scripted", True
+
+    def __init__(self, *programs, review="yes"):
+        self.programs, self.review, self.requests = iter(programs), review, []
+
+    def prepare(self):
+        pass
+
+    def complete(self, request, seconds):
+        self.requests.append(request)
+        text, logprob = self.review, 0
+        if request.prefill:
+            code, logprob = next(self.programs, ("nonsense", -30))
+            text = f"```python\n{code}\n```"
+        yield Delta(text)
+        return Reply(Message("assistant", text), Usage(1), (("\n", 0.0), ("token", logprob)))
+
+
+def asked(subject, question, model):
+    return Conversation(subject, model=model).ask(question)
+
+
+def test_a_sure_program_takes_one_request(library):
+    answer = asked(library, "slogan?", Scripted(("obj.motto", -0.1)))
+    assert (answer.value, answer.code, answer.usage.requests) == ("Read on", "obj._motto", 1)
+
+
+def test_an_unsure_program_gets_a_second_opinion_in_another_shape(library):
+    model = Scripted((COUNT_LINE, -3.5), (COUNT_LOOP, -3.5))
+    assert asked(library, "how many long books?", model).value == 2
+    assert model.requests[1].prefill.endswith("count = 0\nfor")
+
+
+def test_programs_that_disagree_are_held_back(library):
+    with pytest.raises(CannotAnswer, match="different results") as caught:
+        asked(library, "how many books?", Scripted(("len(books)", -2), (COUNT_LOOP, -2)))
+    assert [candidate.preview for candidate in caught.value.candidates[:2]] == ["4", "2"]
+
+
+def test_saying_the_same_again_adds_no_confidence(library):
+    with pytest.raises(CannotAnswer, match="not sure"):
+        asked(library, "how many books?", Scripted(*[("len(books)", -4)] * 5))
+
+
+def test_a_doubted_program_is_never_accepted_and_the_model_hears_why(library):
+    doubted = ("sum(shelf.topic == 'Law' for shelf in obj.shelves)", -0.1)
+    model = Scripted(*[doubted] * 5)
+    with pytest.raises(CannotAnswer) as caught:
+        asked(library, "how many law shelves?", model)
+    assert "never matches" in caught.value.candidates[0].reason
+    assert "never matches" in model.requests[2].messages[-1].text
+
+
+def test_zero_needs_a_second_program(library):
+    line, loop = "sum(b.pages > 900 for b in books)", "len([b for b in books if b.pages > 900])"
+    with pytest.raises(CannotAnswer):
+        asked(library, "how many books over 900 pages?", Scripted((line, -1)))
+    assert asked(library, "how many books over 900 pages?", Scripted((line, -1), (loop, -1))).value == 0
+
+
+def test_a_confident_decline_ends_the_question(library):
+    model = Scripted(('decline("no field holds prices")', -1))
+    with pytest.raises(CannotAnswer, match="no field holds prices"):
+        asked(library, "dearest book", model)
+    assert len(model.requests) == 1
+
+
+def test_a_field_that_stands_in_is_caught_on_review(library):
+    with pytest.raises(CannotAnswer, match="No field seems") as caught:
+        asked(library, "founder?", Scripted(("obj._motto", -1.5), review="no"))
+    assert "second look" in caught.value.candidates[0].reason
+
+
+@pytest.mark.parametrize("key", ["book.title", "book"])
+def test_a_ranking_returns_the_live_object_even_if_it_cannot_be_hashed(library, monkeypatch, key):
+    best = library.shelves[1].books[0]
+    monkeypatch.setattr(type(best), "__hash__", None)
+    code = f"totals = Counter()\nfor book in books:\n    totals[{key}] += book.pages\nmax(totals, key=totals.get)"
+    assert asked(library, "thickest volume", Scripted((code, -0.1))).value is best
+
+
+def test_a_command_that_misses_is_tried_again(library):
+    model = Scripted(("obj = None", -1), ("obj._motto = 'Hush'", -9))
+    assert "'Read on' -> 'Hush'" in finish(Conversation(library, model=model).telling("be quiet")).diff
+
+
+def test_a_server_without_log_probabilities_works(scripted, library):
+    server = scripted(itertools.repeat(say("```python\nlen(books)\n```")), profile="small")
+    assert ask(library, "how many books?").value == 4
+    assert not any("tools" in request for request in server.requests)
