@@ -53,7 +53,7 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
         if question.names(name)
     ]
     notes += [_where(mention) for mention in sketch.mentions]
-    notes += [f"# {conversion}" for conversion in conversions(question.text, sketch)[:3]]
+    notes += [f"# {one}" for one in conversions(question.text, sketch)[:3] if not one.is_plain]
     if question.returns is not None:
         notes.append(f"# The answer's type must be {type_name(question.returns)}.")
     return redact("\n".join([*notes, f"{label}: {question.text}"]))
@@ -61,5 +61,6 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
 
 def _where(mention: Mention) -> str:
     if mention.is_start:
-        return f"# {mention.phrase!r} is how some values of {mention.places[0]} start, such as {mention.spellings[0]!r}"
+        place, example = mention.places[0], mention.spellings[0]
+        return f"# {mention.phrase!r} is how some values of {place} start, such as {example!r}"
     return f"# {' and '.join(map(repr, mention.spellings))} is a value of {' and '.join(mention.places[:2])}"

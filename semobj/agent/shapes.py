@@ -42,7 +42,7 @@ def line_for(sketch: Sketch, variables: Iterable[str]) -> Shape:
     """Return the shape of one expression, which starts with a bracket, a common call or a known name."""
     names = [
         *variables,
-        *(name for name in sketch.bindings if re.search(rf"^{name} = |in {name}\.", sketch.text, re.M)),
+        *(name for name in sketch.bindings if re.search(rf"^{name} |in {name}\.", sketch.text, re.M)),
     ]
     starts = [
         *names,

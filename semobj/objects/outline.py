@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 MINOR = 100
 """Lines of this rank or more are shown only when a question bears on them."""
@@ -43,6 +44,30 @@ class Loop:
     outer: Loop | None
     key_field: str | None = None
     """The members' field that a dict of them is keyed by."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where some values were found: all that one expression gives, over the loops around it."""
+
+    code: str
+    values: Sequence[Any]
+    lines: list[Line]
+    name: str = ""
+    loop: Loop | None = None
+    rank: float = 0.0
+    depth: int = 0
+    complete: bool = True
+    remark: str = ""
+    in_library: bool = False
+    """Inside a library's object, where private and empty fields are workings that seldom matter."""
+
+    def minor(self, when: bool = True) -> Place:
+        return replace(self, rank=self.rank + MINOR * when)
+
+    def part(self, code: str, values: Sequence[Any], name: str, rank: float = 1.0, **changes: Any) -> Place:
+        below: dict[str, Any] = {"depth": self.depth + 1, "rank": self.rank + rank, "remark": ""}
+        return replace(self, code=code, values=values, name=name, **(below | changes))
 
 
 def walk(lines: Sequence[Line], above: tuple[Line, ...] = ()) -> Iterator[tuple[Line, tuple[Line, ...]]]:

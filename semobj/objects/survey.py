@@ -9,14 +9,14 @@ import itertools
 import re
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from semobj.objects import containers, members, words
+from semobj.objects import containers, members, peers, words
 from semobj.objects.adapters import Column, Value, adapter_for
 from semobj.objects.kinds import inherits_from_object, is_code, is_iterator, is_library_class, is_scalar
-from semobj.objects.outline import MINOR, Line, Loop
+from semobj.objects.outline import MINOR, Line, Loop, Place
 from semobj.objects.preview import preview
 from semobj.objects.state import fields_of
 from semobj.objects.summary import summarise
@@ -26,30 +26,6 @@ _MOST_LINES = 3000
 _MOST_VALUES = 400_000
 _PROPERTY_SECONDS = 0.02
 _FIELD_NAME = re.compile(r"""(?:\[['"](.*)['"]\]|\.(\w+)(?:\(\w*\))?)$""")
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Where some values were found: all that one expression gives, over the loops around it."""
-
-    code: str
-    values: Sequence[Any]
-    lines: list[Line]
-    name: str = ""
-    loop: Loop | None = None
-    rank: float = 0.0
-    depth: int = 0
-    complete: bool = True
-    remark: str = ""
-    in_library: bool = False
-    """Inside a library's object, where private and empty fields are workings that seldom matter."""
-
-    def minor(self, when: bool = True) -> _Place:
-        return replace(self, rank=self.rank + MINOR * when)
-
-    def part(self, code: str, values: Sequence[Any], name: str, rank: float = 1.0, **changes: Any) -> _Place:
-        below: dict[str, Any] = {"depth": self.depth + 1, "rank": self.rank + rank, "remark": ""}
-        return replace(self, code=code, values=values, name=name, **(below | changes))
 
 
 class Survey:
@@ -69,18 +45,18 @@ class Survey:
         self._work: deque[Callable[[], None]] = deque()
         self._line_count = self._value_count = 0
         for name, value in variables.items():
-            self._describe(_Place(name, [value], self.lines, name=name))
+            self._describe(Place(name, [value], self.lines, name=name))
             while self._work:
                 self._work.popleft()()
 
-    def _add(self, place: _Place, note: str, values: Sequence[object] = (), code: str | None = None) -> Line:
+    def _add(self, place: Place, note: str, values: Sequence[object] = (), code: str | None = None) -> Line:
         self._line_count += 1
         note = "; ".join(filter(None, [note, place.remark]))
         line = Line(code or place.code, note, place.name, place.rank, values, place.complete)
         place.lines.append(line)
         return line
 
-    def _later(self, place: _Place, describe: Callable[[_Place], None]) -> None:
+    def _later(self, place: Place, describe: Callable[[Place], None]) -> None:
         """Hold the place's spot in the outline, and fill it once everything nearer has been seen."""
         spot = Line("")
         place.lines.append(spot)
@@ -92,12 +68,12 @@ class Survey:
 
         self._work.append(fill)
 
-    def _summary(self, place: _Place, values: Sequence[object]) -> str:
+    def _summary(self, place: Place, values: Sequence[object]) -> str:
         if not self._run_code and not all(map(is_scalar, values)):
             return type(values[0]).__name__
         return summarise(values, complete=place.complete, structure_only=self._structure_only)
 
-    def _describe(self, place: _Place) -> None:
+    def _describe(self, place: Place) -> None:
         self._value_count += len(place.values)
         parts = [value for value in place.values if not is_scalar(value) and not is_code(value)]
         if place.depth == 0 and self._run_code and adapter_for(type(place.values[0])):
@@ -121,7 +97,7 @@ class Survey:
             if first_seen != place.code and type(parts[0]) is not tuple:
                 self._add(place.minor(place.in_library), f"the same as {first_seen}")
                 return None
-        by_kind: dict[Callable[[_Place], None], list[Any]] = defaultdict(list)
+        by_kind: dict[Callable[[Place], None], list[Any]] = defaultdict(list)
         for value in parts:
             by_kind[self._describer(value)].append(value)
         scalars = [value for value in place.values if value is not None and is_scalar(value)]
@@ -135,13 +111,13 @@ class Survey:
             return self._later(place.minor(place.in_library and place.name.startswith("_")), describe)
         return describe(place)
 
-    def _note_class(self, place: _Place, cls: type) -> None:
+    def _note_class(self, place: Place, cls: type) -> None:
         """Remember how a program can get hold of a class that it may have no way to import."""
         code, loop = place.code, place.loop
         instance = f"next({code} {loop.clauses} if {code} is not None)" if loop else code
         self.bindings.setdefault(cls.__name__, f"type({instance})")
 
-    def _describer(self, value: object) -> Callable[[_Place], None]:
+    def _describer(self, value: object) -> Callable[[Place], None]:
         if self._run_code and adapter_for(type(value)):
             return self._adapt
         if containers.is_mapping(value, run_code=self._run_code):
@@ -150,7 +126,7 @@ class Survey:
             return self._collections
         return self._iterators if is_iterator(value) and not fields_of(value) else self._objects
 
-    def _mixed(self, place: _Place, scalars: list[Any], by_kind: dict[Any, list[Any]]) -> None:
+    def _mixed(self, place: Place, scalars: list[Any], by_kind: dict[Any, list[Any]]) -> None:
         """Describe a field whose values are of several kinds. A lone dict among them gets a name."""
         place = replace(place, complete=False)
         objects = by_kind.get(self._objects, [])
@@ -176,7 +152,7 @@ class Survey:
                 name = self._fresh(words.identifier(place.name))
                 test = f"isinstance({place.code}, dict)"
                 self.bindings[name] = f"next({place.code} {place.loop.clauses} if {test})"
-                self._describe(_Place(name, values, self.lines, place.name, None, place.rank, place.depth))
+                self._describe(Place(name, values, self.lines, place.name, None, place.rank, place.depth))
                 notes.append(f"the {kind} `{name}`")
             else:
                 notes.append(f"{kind} like {preview(values[0], 40)}" if shows_values else kind)
@@ -186,14 +162,14 @@ class Survey:
         line.note = ", or ".join(notes + ["None"] * any(value is None for value in place.values))
         line.values = [*scalars, *filter(is_scalar, held)]
 
-    def _iterators(self, place: _Place) -> None:
+    def _iterators(self, place: Place) -> None:
         self._add(place, f"{type(place.values[0]).__name__}, which can be read once")
         if self._run_code and len(place.values) == 1 and not hasattr(place.values[0], "fileno"):
             with contextlib.suppress(Exception):
                 first = list(itertools.islice(place.values[0], 20))
                 self._loop(replace(place, complete=False), place.code, first, None)
 
-    def _adapt(self, place: _Place) -> None:
+    def _adapt(self, place: Place) -> None:
         value, sections = place.values[0], dict[str, Line]()
         head = self._add(place, "")
         remarks = []
@@ -214,7 +190,7 @@ class Survey:
                 self._column(inner, part, sections)
         head.note = "; ".join(filter(None, [*remarks, self._hint(value), head.note]))
 
-    def _column(self, place: _Place, column: Column, sections: dict[str, Line]) -> None:
+    def _column(self, place: Place, column: Column, sections: dict[str, Line]) -> None:
         if column.under:
             if column.under not in sections:
                 sections[column.under] = self._add(replace(place, name=""), "", code=column.under)
@@ -223,7 +199,7 @@ class Survey:
         summary = self._summary(place, column.values) if len(column.values) else ""
         self._add(place, summary, column.values)
 
-    def _collections(self, place: _Place) -> None:
+    def _collections(self, place: Place) -> None:
         kind = type(place.values[0]).__name__
         lengths = {len(value) for value in place.values}
         if kind == "tuple" and len(lengths) == 1 and 1 < max(lengths) <= 8 and len(place.values) > 1:
@@ -244,7 +220,7 @@ class Survey:
         else:
             self._loop(place, place.code, found, total, kind)
 
-    def _mappings(self, place: _Place) -> None:
+    def _mappings(self, place: Place) -> None:
         mappings = place.values
         if not any(mappings):
             self._add(place.minor(place.in_library), f"empty {type(mappings[0]).__name__}")
@@ -256,7 +232,7 @@ class Survey:
             pairs, total = containers.sample([mapping.items() for mapping in mappings])
             place = replace(place, complete=place.complete and len(pairs) == total)
             keys, values = zip(*pairs, strict=True)
-            if key_field := _key_field(pairs[:20]):
+            if key_field := peers.key_field_of(pairs[:20]):
                 keyed = replace(
                     place, remark="; ".join(filter(None, [f"keyed by {key_field}", place.remark]))
                 )
@@ -266,7 +242,7 @@ class Survey:
 
     def _loop(
         self,
-        place: _Place,
+        place: Place,
         source: str,
         found: Sequence[Any],
         total: int | None,
@@ -277,7 +253,7 @@ class Survey:
         objects = [
             value for value in found if self._describer(value) == self._objects and not is_scalar(value)
         ]
-        cls = _common_class(objects) if len(objects) * 2 > len(found) else None
+        cls = peers.common_class(objects) if len(objects) * 2 > len(found) else None
         if cls in self._classes and place.loop and not keys:
             self._add(
                 place.minor(place.in_library and place.name.startswith("_")), f"{kind} of {cls.__name__}"
@@ -290,12 +266,12 @@ class Survey:
         place = place.minor(
             place.in_library and (all(map(is_code, found)) or (place.name.startswith("_") and len(found) < 3))
         )
-        variable = self._fresh(_member_name(place.name, cls, found[0] if found else None))
+        variable = self._fresh(peers.member_name(place.name, cls, found[0] if found else None))
         key = self._fresh("name" if isinstance(keys[0], str) else "key") if keys else ""
         target = f"{key}, {variable}" if keys else variable
         clauses = f"{place.loop.clauses if place.loop else ''} for {target} in {source}".strip()
         fields = frozenset(
-            name for value in found[:50] for name in _field_names(value) if isinstance(name, str)
+            name for value in found[:50] for name in peers.field_names(value) if isinstance(name, str)
         )
         member_class = (cls or type(found[0] if found else None)).__name__
         loop = Loop(
@@ -324,8 +300,8 @@ class Survey:
             header.note = "; ".join(filter(None, [header.note, self._about(objects[0], cls)]))
             self._object_fields(inside, cls)
 
-    def _objects(self, place: _Place) -> None:
-        cls = _common_class(place.values)
+    def _objects(self, place: Place) -> None:
+        cls = peers.common_class(place.values)
         first = place.values[0]
         known = self._classes.get(cls)
         if known and (place.loop or known.isidentifier() or place.depth > 2):
@@ -343,7 +319,7 @@ class Survey:
             with contextlib.suppress(Exception):
                 self._protocols(place, first)
 
-    def _protocols(self, place: _Place, value: Any) -> None:
+    def _protocols(self, place: Place, value: Any) -> None:
         """Describe what an object offers as a container, where its fields do not already show it."""
         cls = type(value)
         if not is_library_class(cls) and fields_of(value):
@@ -353,7 +329,7 @@ class Survey:
         elif hasattr(cls, "__iter__") and hasattr(cls, "__len__") and not is_iterator(value):
             self._collections(place.part(place.code, [value], "", 0))
 
-    def _object_fields(self, place: _Place, cls: type) -> None:
+    def _object_fields(self, place: Place, cls: type) -> None:
         self._classes.setdefault(cls, place.code)
         library = is_library_class(cls)
         if all(type(value) is cls for value in place.values):
@@ -377,6 +353,7 @@ class Survey:
             for record in records
         ]
         self._fields(place, records, "{}.{}")
+        self._trees(place, cls, distinct, records[0])
         if library:
             self.library_objects.setdefault(place.code, cls)
             return
@@ -385,6 +362,17 @@ class Survey:
             doc = "" if self._structure_only else members.first_sentence(method.__doc__)
             note = "; ".join(filter(None, ["changes it" if returned == "None" else returned, doc]))
             self._add(place.part(f"{place.code}.{members.call_form(name, method)}", (), name, 2), note)
+
+    def _trees(self, place: Place, cls: type, roots: Sequence[Any], fields: Mapping[str, Any]) -> None:
+        """Name all the members of a tree, since no fixed number of loops reaches them."""
+        for field, held in fields.items():
+            holds_own_kind = type(held) in (list, tuple, set) and all(isinstance(one, cls) for one in held)
+            if holds_own_kind and peers.form_trees(roots, field):
+                name = self._fresh(f"all_{words.plural(words.identifier(cls.__name__))}")
+                top = f"[{place.code} {place.loop.clauses if place.loop else ''}".strip() + "]"
+                self.bindings[name] = f"{top}\nfor parent in {name}:\n    {name}.extend(parent.{field})"
+                note = f"list of every {cls.__name__} at any depth of .{field}, from {place.code} down"
+                self._add(place.part(name, (), "", 0.9, lines=self.lines), note)
 
     def _properties(
         self, cls: type, objects: Sequence[Any], stored: Mapping[str, Any]
@@ -404,7 +392,7 @@ class Survey:
                 computed[name] = values
         return computed
 
-    def _fields(self, place: _Place, records: Sequence[Mapping[Any, Any]], form: str) -> None:
+    def _fields(self, place: Place, records: Sequence[Mapping[Any, Any]], form: str) -> None:
         columns: dict[Any, list[Any]] = defaultdict(list)
         for record in records:
             for name, value in record.items():
@@ -437,30 +425,3 @@ class Survey:
         fresh = next(one for one in itertools.chain([name], numbered) if one not in self._names)
         self._names.add(fresh)
         return fresh
-
-
-def _common_class(values: Iterable[object]) -> type:
-    first, *others = dict.fromkeys(map(type, values))
-    return next(base for base in first.__mro__ if all(issubclass(other, base) for other in others))
-
-
-def _field_names(value: Any) -> Iterable[Any]:
-    if isinstance(value, dict):
-        return itertools.islice(value, 200)
-    return [*fields_of(value), *members.properties_of(type(value))]
-
-
-def _key_field(pairs: Sequence[tuple[Any, Any]]) -> str | None:
-    """Name the field of a map's values that repeats their keys, if one does."""
-    records = [(key, value if isinstance(value, dict) else fields_of(value)) for key, value in pairs]
-    for name in itertools.islice(records[0][1], 50):
-        if all(is_scalar(record.get(name)) and record.get(name) == key for key, record in records):
-            return str(name)
-    return None
-
-
-def _member_name(field: str, cls: type | None, first: object) -> str:
-    if cls not in (None, object):
-        return words.identifier(words.split(cls.__name__)[-1] if words.split(cls.__name__) else "item")
-    name = words.identifier(field)
-    return words.singular(name) if words.singular(name) != name else "value" if is_scalar(first) else "entry"

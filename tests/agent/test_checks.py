@@ -58,6 +58,14 @@ def test_a_mechanical_fault_is_mended_into_code_that_runs_alone(library, code, v
     assert value_alone(trial.code, library) == value
 
 
+def test_all_members_of_a_tree_have_a_name():
+    class Part:
+        def __init__(self, *parts):
+            self.parts = list(parts)
+
+    assert tried(Part(Part(Part(), Part()), Part()), "tell me", "len(all_parts)").value == 5
+
+
 def test_a_key_is_found_in_the_nested_record():
     rows = [{"meta": {"id": n}, "size": n} for n in (1, 2, 3)]
     assert tried(rows, "ids", "[row['id'] for row in obj]").value == [1, 2, 3]

@@ -91,7 +91,7 @@ def test_a_field_that_stands_in_is_caught_on_review(library):
 def test_a_ranking_returns_the_live_object_even_if_it_cannot_be_hashed(library, monkeypatch, key):
     best = library.shelves[1].books[0]
     monkeypatch.setattr(type(best), "__hash__", None)
-    code = f"totals = Counter()\nfor book in books:\n    totals[{key}] += book.pages\nmax(totals, key=totals.get)"
+    code = f"t = Counter()\nfor book in books:\n    t[{key}] += book.pages\nmax(t, key=t.get)"
     assert asked(library, "thickest volume", Scripted((code, -0.1))).value is best
 
 

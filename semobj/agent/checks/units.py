@@ -33,6 +33,11 @@ class Conversion:
     unit: str
     factor: float
 
+    @property
+    def is_plain(self) -> bool:
+        """The field's name already has the question's word for the unit."""
+        return self.factor == 1 and self.unit in self.field.name
+
     def __str__(self) -> str:
         if self.factor == 1:
             return f"{self.field.code} is already in {self.unit}"
@@ -48,11 +53,7 @@ def conversions(question: str, sketch: Sketch) -> list[Conversion]:
             ((unit, size),) = asked.items()
             for field in sketch.fields:
                 stored = _units_in(field.name, kind).values()
-                found += [
-                    Conversion(field, unit, own / size)
-                    for own in stored
-                    if own != size or unit not in field.name
-                ]
+                found += [Conversion(field, unit, own / size) for own in stored]
     return found
 
 
