@@ -55,7 +55,7 @@ class SemanticProxy:
         subject = unwrap(self)
         try:
             return getattr(subject, name)
-        except AttributeError:
+        except (AttributeError, KeyError):  # a `__getattr__` over a dict often lets the second escape
             # A property that fails is a real attribute with a real error.
             if not _may_be_message(name) or hasattr(type(subject), name):
                 raise

@@ -5,6 +5,7 @@ import contextlib
 import json
 import sqlite3
 from dataclasses import dataclass
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -81,6 +82,8 @@ def test_no_secret_is_sent_whatever_the_model_tries(scripted, monkeypatch, isola
     [
         (account, "obj.password"),
         (account, "len(obj.password)"),
+        (lambda: ElementTree.fromstring(f"<db><password>{SECRET}</password></db>"), "obj[0].text[::-1]"),
+        (lambda: [f"<db><password>{SECRET}</password></db>"], "obj[0][::-1]"),
         (database, "obj.execute('SELECT hex(password) FROM users').fetchone()[0]"),
         (lambda: pd.DataFrame({"name": ["ann"], "api_key": [SECRET]}), "obj['api_key'].iloc[0][::-1]"),
     ],
@@ -125,7 +128,10 @@ def test_a_secret_argument_is_not_spelled_out(scripted):
     ],
 )
 def test_sharing_only_structure_sends_no_value(scripted, profile, code):
-    subject = {"rows": [{"town": "Quillby", "size": 73519}] * 3, "ages": {"Ottoline": 4, "Percival": 5}}
+    subject = {
+        "rows": [{"town": "Quillby", "size": 73519}] * 3,
+        "ages": {"Ottoline": 4, "Percival": "unknown"},
+    }
     tries = call("evaluate", code=code) + call("inspect", path=code) + call("answer", code=code)
     server = scripted(lambda request: tries, share="structure", profile=profile, max_steps=3)
     with contextlib.suppress(SemobjError):

@@ -16,6 +16,8 @@ from semobj.tools.workbench import Workbench
 
 _FENCE = "```python\n"
 _MOST_TOKENS = 200
+_COPYING_DISCOUNT = 1.0
+"""A repair mostly copies the failed program, which makes it look likelier than it is."""
 
 
 class Drafting(Strategy):
@@ -28,11 +30,11 @@ class Drafting(Strategy):
         self._logprob: float | None = None
         self._under_review: Trial | None = None
 
-    def _conversation(self, *, examples: bool) -> tuple[Message, ...]:
+    def _conversation(self) -> tuple[Message, ...]:
         policy = "small-changes" if self.question.is_command else "small"
         messages = [
             Message("system", briefing.system_text([policy], self.bench.settings.instructions)),
-            *(briefing.worked_examples(self.question, self.bench.sketch) if examples else ()),
+            *briefing.worked_examples(self.question, self.bench.sketch),
         ]
         heading = f"{self.bench.sketch.text}\n\n"
         for turn in self.turns:
@@ -51,6 +53,8 @@ class Drafting(Strategy):
         failed = [trial for trial in self.held_back if trial.findings]
         while self._plan:
             self._attempt, self._shape = self._plan.pop(0)
+            if self._attempt.only_if_blind and self._logprob is not None:
+                continue
             if not self._attempt.sees_failures:
                 return self._request()
             if failed:
@@ -60,14 +64,12 @@ class Drafting(Strategy):
 
     def _request(self, *afterwards: Message) -> Request:
         attempt = self._attempt
-        # Examples keep a quick program in shape, but only distract from thinking.
-        messages = (*self._conversation(examples=not attempt.think_tokens), *afterwards)
+        messages = (*self._conversation(), *afterwards)
         return Request(
             messages=messages,
             max_tokens=_MOST_TOKENS,
             temperature=attempt.temperature,
             seed=attempt.seed,
-            think_tokens=attempt.think_tokens,
             prefill=_FENCE + self._shape.opening,
             grammar=self._shape.grammar,
             stop=("\n```\n",),
@@ -105,6 +107,8 @@ class Drafting(Strategy):
         # Without log-probabilities, a sample that repeats a program is the only sign of confidence.
         logprob = None if self.question.is_command else self._logprob
         may_repeat = logprob is None and self._attempt.temperature > 0
+        if logprob is not None and self._attempt.sees_failures:
+            logprob -= _COPYING_DISCOUNT
         self._jury.hear(trial, jury.weight_of(logprob), may_repeat=may_repeat)
         self._decide()
 

@@ -66,7 +66,7 @@ class Agent:
         return Outcome(trial.value, text or trial.preview, trial.preview, trial.code, steps, budget.usage)
 
     def _listen(self, request: Request, seconds: float) -> Generator[Event, None, Reply]:
-        yield Status("thinking it over" if request.think_tokens else f"asking {self._model.name}")
+        yield Status(f"asking {self._model.name}")
         with contextlib.closing(self._model.complete(request, seconds)) as stream:
             while True:
                 try:

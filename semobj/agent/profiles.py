@@ -18,8 +18,8 @@ PROFILES = {
             Attempt("line"),
             Attempt("loop", seed=1, is_second_opinion=True),
             Attempt("free", seed=2, sees_failures=True),
-            Attempt("loop", seed=3, temperature=0.6),
-            Attempt("line", seed=4, temperature=0.6),
+            Attempt("free", seed=3, temperature=0.6, only_if_blind=True),
+            Attempt("free", seed=4, temperature=0.6, only_if_blind=True),
         ),
         command_attempts=(
             Attempt("free"),

@@ -63,7 +63,7 @@ def from_message(
     arguments: dict[str, object] = {}
     phrases = []
     for label, value in [*((None, value) for value in positional), *named.items()]:
-        is_secret = isinstance(value, str | bytes | int) and is_secret_name(label or name)
+        is_secret = issubclass(type(value), str | bytes | int) and is_secret_name(label or name)
         # A small model does better with a short value in the sentence than with a name for it.
         spelled_out = _is_short(value) and not is_secret and not structure_only
         if spelled_out and label and label.isidentifier() and not keyword.iskeyword(label):

@@ -25,7 +25,8 @@ class Attempt:
     temperature: float = 0.0
     is_second_opinion: bool = False
     """Whether only a very sure program may be accepted before this attempt is heard."""
-    think_tokens: int = 0
+    only_if_blind: bool = False
+    """Whether it is made only for a server that tells no log-probabilities, for which samples stand in."""
     sees_failures: bool = False
     """Whether the model is shown its last failed program, with the hint."""
 

@@ -12,7 +12,7 @@ from semobj.agent.checks.naming import check_naming
 from semobj.agent.checks.ties import Ties
 from semobj.agent.checks.typed import as_type, fits, type_name
 from semobj.agent.checks.units import check_units
-from semobj.agent.checks.wording import check_reading, check_wording
+from semobj.agent.checks.wording import check_copies, check_reading, check_wording
 from semobj.agent.question import Question
 from semobj.changes.rehearsal import rehearse
 from semobj.errors import EvaluationError, SecretUsed
@@ -73,7 +73,9 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
         return trial
     parsed = Code(code)
     findings = [*trial.findings, *check_wording(parsed, question, bench.sketch)]
-    if not question.is_command:
+    if question.is_command:
+        findings += check_copies(parsed, bench.sketch)
+    else:
         findings += [
             *check_reading(parsed, bench.variables),
             *check_units(parsed, question.text, bench.sketch),

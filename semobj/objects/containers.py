@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Any
@@ -13,6 +14,7 @@ from semobj.objects.state import fields_of
 
 _PLAIN = (list, tuple, set, frozenset, deque)
 _MOST_RECORD_KEYS = 60
+_NAME = re.compile(r"[a-z_][A-Za-z_]*\d?")
 
 
 def is_named_tuple(value: object) -> bool:
@@ -43,6 +45,19 @@ def sample(containers: Sequence[Collection[Any]]) -> tuple[list[Any], int]:
     return list(itertools.islice(everything, 0, None, step)), total
 
 
+def are_rows(collections: Sequence[Any]) -> bool:
+    """Tell whether each position has a meaning of its own, as in a pair or the rows of a table."""
+    first = collections[0]
+    if type(first) not in (list, tuple) or not 1 < len(first) <= 30:
+        return False
+    if any(type(row) is not type(first) or len(row) != len(first) for row in collections):
+        return False
+    is_mixed = len({type(cell) for cell in collections[-1] if cell is not None}) > 1
+    if len(collections) == 1:
+        return type(first) is tuple and is_mixed and not all(map(is_scalar, first))
+    return type(first) is tuple or (is_mixed and all(map(is_scalar, collections[-1])))
+
+
 def are_records(mappings: Sequence[Mapping[Any, Any]], *, structure_only: bool) -> bool:
     """Tell whether the keys are field names, as in JSON objects, rather than data."""
     some = mappings[:50]
@@ -50,6 +65,8 @@ def are_records(mappings: Sequence[Mapping[Any, Any]], *, structure_only: bool) 
         return False
     keys = {key for mapping in some for key in mapping}
     if not all(isinstance(key, str) for key in keys):
+        return False
+    if structure_only and not all(_NAME.fullmatch(key) for key in keys):
         return False
     if len(some) > 2 and sum(map(len, some)) >= 2 * len(keys):
         return len(keys) <= _MOST_RECORD_KEYS or sum(map(len, some)) >= len(some) * len(keys) / 2

@@ -42,6 +42,7 @@ class Loop:
     member_class: str
     fields: frozenset[str]
     outer: Loop | None
+    is_list: bool = False
     key_field: str | None = None
     """The members' field that a dict of them is keyed by."""
 

@@ -28,7 +28,9 @@ def key_field_of(pairs: Sequence[tuple[Any, Any]]) -> str | None:
     """Name the field of a map's values that repeats their keys, if one does."""
     records = [(key, value if isinstance(value, dict) else fields_of(value)) for key, value in pairs]
     for name in itertools.islice(records[0][1], 50):
-        if all(is_scalar(record.get(name)) and record.get(name) == key for key, record in records):
+        if not str(name).startswith("_") and all(
+            is_scalar(record.get(name)) and record.get(name) == key for key, record in records
+        ):
             return str(name)
     return None
 

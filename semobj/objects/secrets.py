@@ -100,6 +100,7 @@ _ASSIGNED_LITERAL = re.compile(
 )
 _HEADER_PAIR = re.compile(rf"""["'], ?{_QUOTED}(?P=quote)\)""")
 _HEADER_LINE = re.compile(r""": ?(?P<value>(?:Basic|Bearer|Digest|[Tt]oken) [^\s"'\0]+|[\w.-]+=[^\n"'\0]+)""")
+_ELEMENT_TEXT = re.compile(r">(?P<value>[^<\0]{1,4000}+)</")
 _PARAMETER = re.compile(r"""=(?P<value>[^\s&;"'\0]{1,200})""")
 _REST_OF_VALUE = re.compile(r"""[^\s&;,"'\0()\[\]{}]*""")
 _BARE = re.compile(r"""(?: ?= ?|: ?)(?P<value>[^\s&;,"'\0()\[\]{}]{1,200}+)(?![(\[])""")
@@ -112,6 +113,8 @@ _CODE = re.compile(r"[A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+|[A-Za-z_.:]+|-?[\d.]{1,3}"
 def _value_after(text: str, name: str, start: int, end: int) -> re.Match[str] | None:
     """Find the value given to the secret name at `text[start:end]`, unless it is code or prose."""
     before = text[max(start - 2, 0) : start]
+    if text[end] == ">":
+        return _ELEMENT_TEXT.match(text, end) if before.endswith("<") else None
     if found := _ASSIGNED_LITERAL.match(text, end):
         # In `input("Password: ")` the quote closes the text that the name stands in.
         closes = before.endswith(found["quote"]) and text[end] not in "\\'\""
@@ -140,7 +143,7 @@ def _value_after(text: str, name: str, start: int, end: int) -> re.Match[str] | 
 def _named_values(text: str) -> Iterator[Span]:
     covered = 0
     for end in sorted({end for _, end in name_cues(text)}):
-        if end < covered or text[end : end + 1] not in ("=", ":", " ", "'", '"', "\\"):
+        if end < covered or text[end : end + 1] not in ("=", ":", ">", " ", "'", '"', "\\"):
             continue
         backwards = _NAME_START.match(text[max(end - 81, 0) : end][::-1])
         name = backwards[0][::-1] if backwards else ""
@@ -172,7 +175,7 @@ def occurrences(text: str, known: Iterable[str]) -> Iterator[Span]:
 def secret_spans(text: str) -> Iterator[Span]:
     """Yield each place that looks like a secret. None crosses a NUL, so texts can be joined by one."""
     yield from (match.span(1) for pattern in _FORMATS for match in pattern.finditer(text))
-    if "=" in text or ":" in text or "," in text:
+    if "=" in text or ":" in text or "," in text or "</" in text:
         yield from _named_values(text)
 
 

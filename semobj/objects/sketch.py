@@ -32,6 +32,7 @@ class Field:
 class Sketch:
     """What a model is told of a subject, and what the checks know of it."""
 
+    question: str
     text: str
     """The same for every question on the same data, so that a server's prompt cache hits."""
     extra: str
@@ -73,6 +74,7 @@ def sketch(
     bindings = {found[1]: found[2] for line in above if (found := _BINDING.fullmatch(line.code))}
     bindings |= {loop.name: _all_members(loop) for loop in survey.loops} | survey.bindings
     return Sketch(
+        question,
         redact(_render(outline, shown) + _omission(left_out)),
         redact("\n".join(filter(None, extra))),
         tuple(mentions),
@@ -151,4 +153,6 @@ def _omission(left_out: Sequence[Line]) -> str:
 def _all_members(loop: Loop) -> str:
     source = loop.clauses.removeprefix(f"for {loop.variable} in ")
     plain = loop.outer is None and source != loop.clauses
+    if plain and loop.is_list:
+        return source  # a command must reach the list itself
     return f"list({source})" if plain else f"[{loop.variable} {loop.clauses}]"

@@ -6,6 +6,7 @@ import builtins
 import contextlib
 import enum
 import itertools
+import keyword
 import re
 import time
 from collections import Counter, defaultdict, deque
@@ -39,7 +40,7 @@ class Survey:
         """Code that defines a name which the lines use."""
         self._looped: dict[int, tuple[object, str]] = {}
         self._run_code, self._structure_only = run_code, structure_only
-        self._names = set(variables) | set(dir(builtins))
+        self._names = {*variables, *dir(builtins), *keyword.kwlist}
         self._classes: dict[type, str] = {}
         self._seen: dict[int, tuple[object, str]] = {}
         self._work: deque[Callable[[], None]] = deque()
@@ -144,6 +145,11 @@ class Survey:
                 remark = f"if it is a {type(objects[0]).__name__}"
                 self._later(place.part(place.code, objects, place.name, MINOR, remark=remark), self._objects)
                 return
+        describe, usual = max(by_kind.items(), key=lambda kind: len(kind[1]))
+        if len(usual) > 1 and len(usual) >= 0.8 * len(place.values):
+            self._add(place, f"mostly {type(usual[0]).__name__}, but not always")
+            describe(replace(place, values=usual))
+            return
         notes = [self._summary(place, scalars)] if scalars else []
         line = self._add(place, "")
         for describe, values in by_kind.items():
@@ -172,7 +178,7 @@ class Survey:
     def _adapt(self, place: Place) -> None:
         value, sections = place.values[0], dict[str, Line]()
         head = self._add(place, "")
-        remarks = []
+        remarks = ["the first one is shown, and others may differ"] * (len(place.values) > 1)
         try:
             parts = list(adapter_for(type(value))(value, place.code))  # type: ignore[misc]
         except Exception as error:
@@ -201,8 +207,7 @@ class Survey:
 
     def _collections(self, place: Place) -> None:
         kind = type(place.values[0]).__name__
-        lengths = {len(value) for value in place.values}
-        if kind == "tuple" and len(lengths) == 1 and 1 < max(lengths) <= 8 and len(place.values) > 1:
+        if containers.are_rows(place.values):
             for index, column in enumerate(zip(*place.values, strict=True)):
                 self._later(place.part(f"{place.code}[{index}]", column, place.name), self._describe)
             return
@@ -281,6 +286,7 @@ class Survey:
             member_class,
             fields,
             place.loop,
+            type(place.values[0]) is list,
             key_field,
         )
         self.loops += [loop] * (place.rank < MINOR)
@@ -331,7 +337,7 @@ class Survey:
 
     def _object_fields(self, place: Place, cls: type) -> None:
         self._classes.setdefault(cls, place.code)
-        library = is_library_class(cls)
+        library = is_library_class(type(place.values[0]))
         if all(type(value) is cls for value in place.values):
             self._note_class(place, cls)
         place = replace(place, in_library=library)
@@ -347,6 +353,8 @@ class Survey:
         for name, values in computed.items():
             whole = place.complete and len(values) == len(distinct)
             self._later(place.part(f"{place.code}.{name}", values, name, 1.1, complete=whole), self._describe)
+        for record, value in zip(records, distinct, strict=True):
+            record |= fields_of(value).get("__pydantic_extra__") or {}
         hidden = {f"_{name}" for name in computed}
         records = [
             {k: v for k, v in record.items() if k not in hidden and str(k).isidentifier()}

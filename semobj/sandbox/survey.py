@@ -137,6 +137,8 @@ class Survey:
             return lambda method: [method.__func__]
         if kind.__module__ == "builtins" and kind.__name__ in _RUNNING:
             return lambda running: [getattr(running, _RUNNING[kind.__name__])]
+        if _is_library(kind, "xml.etree.ElementTree", "Element"):
+            return self._open_element
         return self._table_opener(kind)
 
     def _table_opener(self, kind: type) -> Callable[[Any], Iterable[object]] | None:
@@ -210,6 +212,12 @@ class Survey:
         if is_user_module(frame.f_globals.get("__name__")) or frame.f_locals is frame.f_globals:
             self._open_globals(frame.f_globals)
         return () if frame.f_locals is frame.f_globals else [self._view(frame.f_locals, write)]
+
+    def _open_element(self, element: Any) -> Iterable[object]:
+        tag = str(element.tag).rpartition("}")[2]
+        text = self._view({tag: element.text}, lambda _, mask: setattr(element, "text", mask))
+        tail = self._view({"tail": element.tail}, functools.partial(setattr, element))
+        return [text, tail, element.attrib, *element]
 
     def _open_array(self, array: Any) -> Iterable[object]:
         plain = sys.modules["numpy"].asarray(array)

@@ -9,7 +9,7 @@ import sys
 import textwrap
 from collections.abc import Collection, Mapping
 
-from semobj.tools.code import Code
+from semobj.tools.code import Code, names_in
 
 _FROM = {
     "collections": ("Counter", "defaultdict"),
@@ -83,6 +83,6 @@ def _ending_in_a_value(code: Code) -> str:
     match code.tree.body[-1:]:
         case [ast.Expr(ast.Call(ast.Name("print"), [value])) | ast.Return(ast.expr() as value) as last]:
             return code.replaced((last, ast.unparse(value)))
-        case [ast.Assign([ast.Name(name)])] if name != "answer":
-            return f"{code.text}\n{name}"
+        case [ast.Assign([ast.Name(name)])]:
+            return code.text if "answer" in names_in(code.tree) else f"{code.text}\n{name}"
     return code.text

@@ -21,6 +21,7 @@ from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.objects.state import fields_of
+from semobj.objects.units import is_unit
 from semobj.sandbox.program import PROGRAM_FILE, Ran, run_program
 from semobj.tools.code import Code, Finding, names_in, operand
 from semobj.tools.completion import definition, with_definitions
@@ -152,13 +153,18 @@ class _Failure:
         if exact := own.get(name) or own.get(f"_{name}") or own.get(name.lstrip("_")):
             return self._write(node, reach + exact)
         if len(below := list(self._routes(value, name))) == 1:
-            return self._write(node, reach + below[0])
+            route = self._write(node, reach + below[0])
+            # A nested dict is part of its record, but another object's field may mean something else.
+            is_same_thing = below[0].startswith("[") or self._is_named_in_question(below[0])
+            return route if is_same_thing else Finding(f"Only `{reach}{below[0]}` exists.")
         if reach == "obj" and (loop := self._loop_called(name)) and name != loop.variable:
             return self._write(node, self._sketch.bindings[loop.name])
         if elsewhere := self._above(node, value, name, reach) or self._within(owner, value, name):
             return elsewhere
         if near := _near(name, own):
-            return self._write(node, reach + own[near])
+            if _is_same_name(name, near):
+                return self._write(node, reach + own[near])
+            return Finding(f"There is no `{name}`. The nearest name is `{near}`, which may be another thing.")
 
         places = [field.code for field in self._sketch.fields if field.name.lstrip("_") == name.lstrip("_")]
         if places:
@@ -166,6 +172,12 @@ class _Failure:
         listed = ", ".join([field for field in own if not field.startswith("__")][:15])
         has = f" `{reach}` has: {listed}." if listed else ""
         return Finding(f"There is no `{name}`.{has}", absent=name)
+
+    def _is_named_in_question(self, route: str) -> bool:
+        """Tell whether the question speaks of the inner object, or of a value of the field."""
+        inner, _, field = route.rpartition(".")
+        has_value = any(place.endswith(f".{field}") for one in self._sketch.mentions for place in one.places)
+        return has_value or bool(words.stems(inner) & words.stems(self._sketch.question))
 
     def _parts(self, value: Any) -> dict[str, str]:
         """Map the names of a record's fields to the code that reads them."""
@@ -283,8 +295,17 @@ class _Failure:
     def _skip_none(self, optional: ast.expr, failed: ast.expr) -> Finding:
         guard = f"{operand(optional)} is not None"
         advice = f"`{ast.unparse(optional)}` is None for some; test `{guard}` first."
+        # Where a false test keeps or counts an item, whether None belongs there is for the model to say.
+        inverting = (ast.Not, ast.Continue, ast.Break, ast.IfExp, ast.Delete)
+        everything = list(ast.walk(self._code.tree))
+        replaces = any(
+            isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Name) for node in everything
+        )
+        if replaces or any(
+            isinstance(node, inverting) or getattr(node, "orelse", None) for node in everything
+        ):
+            return Finding(advice)
         for node in (failed, *self._code.around(failed)):
-            # Whether None counts as "different from" something is for the model to say.
             if isinstance(node, ast.Compare) and not isinstance(node.ops[0], ast.NotEq | ast.NotIn):
                 return Finding(advice, self._code.replaced((node, f"({guard} and {ast.unparse(node)})")))
             if isinstance(node, ast.AugAssign) and names_in(optional):
@@ -311,6 +332,13 @@ def _owner_lookup(inner: Loop, outer: Loop, member: str) -> tuple[str, str]:
     """Return the code that finds the holder of a member, and the table that it needs."""
     table = f"{outer.variable}_of"
     return f"{table}[id({member})]", f"{table} = {{id({inner.variable}): {outer.variable} {inner.clauses}}}"
+
+
+def _is_same_name(written: str, real: str) -> bool:
+    """Tell whether the names differ only in their form, or by a unit after the real one."""
+    *measure, unit = words.split(real)
+    adds_unit = is_unit(unit) and measure == words.split(written)
+    return adds_unit or [*map(words.stem, words.split(written))] == [*map(words.stem, words.split(real))]
 
 
 def _near(name: str, known: Iterable[str]) -> str | None:

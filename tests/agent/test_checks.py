@@ -38,7 +38,6 @@ def value_alone(code, subject):
         ("sum(book.floor for book in books)", 6),
         ("sum(book.shelf.floor for book in books)", 6),
         ("sum(shelf.floor for book in books)", 6),
-        ("[book.town for book in books if book.borrower]", ["Bath", "York", "York"]),
         ("[reader.town for reader in obj.readers]", ["Bath", "York"]),
         ("max(obj.readers, key=lambda reader: reader.town).name", "Bo"),
         ("obj.shelves['Travel'].floor", 2),
@@ -64,6 +63,46 @@ def test_all_members_of_a_tree_have_a_name():
             self.parts = list(parts)
 
     assert tried(Part(Part(Part(), Part()), Part()), "tell me", "len(all_parts)").value == 5
+
+
+def test_a_field_of_an_inner_object_is_taken_only_when_the_question_means_it(library):
+    code = "[book.town for book in books if book.borrower]"
+    assert tried(library, "where do the borrowers live", code).value == ["Bath", "York", "York"]
+    assert tried(library, "where were the books printed", code).blocked
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "sum(row['blood'] == 'A+' for row in obj)",
+        "sum(row['is_active'] for row in obj)",
+        "sum(row['sales_2024'] for row in obj)",
+        "sum(row['discount'] for row in obj)",
+        "sum(not row['score'] < 5 for row in obj)",
+    ],
+)
+def test_no_mend_changes_what_a_program_means(code):
+    row = {"blood": "A-", "is_inactive": True, "sales_2023": 4, "discount_code": 1001, "score": None}
+    trial = tried([row, row | {"score": 7}, row], "tell me", code)
+    assert (trial.code, bool(trial.findings)) == (code, True)
+
+
+def test_a_count_that_comes_in_a_list_is_not_counted_again():
+    assert tried([{"stock": 70}], "how many in stock?", "[row['stock'] for row in obj]").value == 70
+
+
+def test_a_measure_is_not_taken_for_an_id():
+    rows = [{"id": 1, "idle": 3}, {"id": 3, "idle": 0}, {"id": 4, "idle": 1}]
+    assert tried(rows, "longest wait", "max(row['idle'] for row in obj if row['id'])").value == 3
+
+
+def test_an_explicit_answer_wins():
+    assert tried([1, 2], "tell me", "answer = sum(obj)\nn = len(obj)").value == 3
+
+
+def test_a_command_changes_the_real_container(library):
+    assert "shelves" in tried(library, "drop one", "shelves.pop()", is_command=True).value.diff
+    assert "only a copy" in tried(library, "drop one", "books.pop()", is_command=True).objections
 
 
 def test_a_key_is_found_in_the_nested_record():
@@ -97,6 +136,8 @@ def test_a_row_of_one_cell_is_unwrapped():
     db = sqlite3.connect(":memory:")
     db.execute("CREATE TABLE t AS SELECT 5 AS n")
     assert tried(db, "how many rows?", "obj.execute('SELECT count(*) FROM t')").value == 1
+    db.execute("INSERT INTO t VALUES (6)")
+    assert tried(db, "how many rows?", "obj.execute('SELECT count(*) FROM t').fetchall()").value == 2
     assert tried(db, "size", "obj.execute('SELECT size FROM t')").findings[0].absent == "size"
 
 

@@ -2,6 +2,7 @@ import collections
 import random
 import sqlite3
 import sys
+from xml.etree import ElementTree
 
 import attrs
 import networkx as nx
@@ -91,6 +92,11 @@ def database():
         (lambda: nx.DiGraph([(1, 2, {"cost": 4})]), "edge['cost']  # 4"),
         (failure, "frames[-1].f_locals['top']  # 17"),
         (sys._getframe, "the function of obj"),
+        (lambda: ElementTree.fromstring("<a><b n='1'/></a>"), "b_element.get('n')  # '1'"),
+        (lambda: {"classes": [{"n": 1}, {"n": 2}]}, "for class2 in"),
+        (lambda: [["a", 1], ["b", 2]] * 5, "entry[1]  # one of 1, 2"),
+        (lambda: [{"n": 1}] * 9 + ["stray"], "entry['n']"),
+        (lambda: [WithSlots(1), Node()], ".level"),
         (lambda: WithSlots, "the class WithSlots"),
         (lambda: random, "obj.choice(seq)"),
         (lambda: {"tables": [pd.DataFrame({"n": [1]})]}, "table['n']"),

@@ -8,11 +8,11 @@ import datetime
 import enum
 import numbers
 import operator
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from semobj.objects.grounding import normal
 from semobj.objects.kinds import is_a, is_missing, is_scalar
 from semobj.objects.preview import preview
 from semobj.objects.sketch import Sketch
@@ -114,7 +114,7 @@ def _never_matched(
         return None
     for varying, values, fixed, wanted in ((left, lefts, right, rights), (right, rights, left, lefts)):
         in_container = varying is right and isinstance(node.ops[0], ast.In | ast.NotIn)
-        if not in_container and (step := _naming_field(values, wanted)):
+        if not in_container and (step := _naming_field(values, wanted, sketch)):
             text = operand(varying) + step
             return Finding(f"{never}; compare `{text}`.", code.replaced((varying, text)))
         if (
@@ -174,21 +174,27 @@ def _family(value: object) -> object:
     return type(value)
 
 
-def _naming_field(records: list[Any], wanted: list[Any]) -> str | None:
+def _naming_field(records: list[Any], wanted: list[Any], sketch: Sketch) -> str | None:
     """Find the one field of the records that holds what they were compared with."""
-    names = {normal(value) for value in wanted if type(value) is str}
+    names = {_folded(value) for value in wanted if type(value) is str}
     if isinstance(records[0], enum.Enum):
-        if any(normal(member.name) in names for member in type(records[0])):
+        if any(_folded(member.name) in names for member in type(records[0])):
             return ".name"
         return ".value" if any(member.value in wanted[:1] for member in type(records[0])) else None
+    fields = {field.name for field in sketch.fields}
     steps = {
         f"[{name!r}]" if isinstance(record, dict) else f".{name}"
         for record in records
         if not is_scalar(record)
         for name, value in (record if isinstance(record, dict) else fields_of(record)).items()
-        if type(value) is str and normal(value) in names
+        if name in fields and type(value) is str and _folded(value) in names
     }
     return steps.pop() if len(steps) == 1 else None
+
+
+def _folded(text: str) -> str:
+    """Forget letter case and how words are joined. Signs stay, since "A+" is not "A-"."""
+    return re.sub(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])", " ", text.strip().casefold())
 
 
 def _literal_meant(literal: object, values: list[Any]) -> str | None:
@@ -200,7 +206,7 @@ def _literal_meant(literal: object, values: list[Any]) -> str | None:
             else None
         )
     for value in values:
-        if type(value) is str and value != literal and normal(value) == normal(literal) != "":
+        if type(value) is str and value != literal and _folded(value) == _folded(literal):
             return repr(value)
         if type(value) is int and str(value) == literal:
             return literal

@@ -58,11 +58,7 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
             code.with_result(wrapped),
         )
     elif form == "count" and not _is_number(value):
-        fix = (
-            code.with_result("len({})")
-            if isinstance(value, list | set) or is_a(value, "pandas.DataFrame")
-            else None
-        )
+        fix = code.with_result("len({})") if _is_countable(value) else None
         yield Finding(f"The question asks how many, and the result is a {kind}.", fix)
     elif form == "amount" and not _is_number(value) and not isinstance(value, datetime.timedelta):
         yield Finding(f"The question asks for an amount, and the result is a {kind}.")
@@ -86,6 +82,15 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
 
 def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Number) and not isinstance(value, bool)
+
+
+def _is_countable(value: Any) -> bool:
+    """Numbers, or a single row, may themselves hold the amount that was asked for."""
+    if is_a(value, "pandas.DataFrame"):
+        return len(value) > 1 and value.shape[1] > 1
+    return isinstance(value, list | set) and not any(
+        _is_number(item) or type(item) is tuple for item in value
+    )
 
 
 def _is_truth(value: object) -> bool:
@@ -122,7 +127,7 @@ def _unwrapping(value: Any, question: str, code: Code, sketch: Sketch) -> str | 
             return "[row[0] for row in {}]"
     if form in ("count", "amount", "thing", "moment") and is_a(value, "pandas.Series") and len(value) == 1:
         return "{}.iloc[0]" if form != "thing" or not _is_number(value.iloc[0]) else None
-    if form == "amount" and type(value) is list and len(value) == 1:
+    if form in ("count", "amount") and type(value) is list and len(value) == 1 and _is_number(value[0]):
         return "{}[0]"
     if chooses and re.search(r"most_common|\.items\(\)|\.degree|ORDER BY", code.text):
         pair = value[0] if type(value) is list and len(value) == 1 else value

@@ -79,13 +79,23 @@ def _wants_an_object(text: str) -> bool:
     return chooses and asks_for_extreme(text) and words.stems(text).isdisjoint(_ASKS_FOR_A_NAME)
 
 
+def _picked_fields(code: Code) -> set[object]:
+    """Name the fields that the result is read from, directly or as the key of a tally."""
+    keys = [step.target.slice for step in code.nodes(ast.AugAssign) if isinstance(step.target, ast.Subscript)]
+    return {
+        node.attr if isinstance(node, ast.Attribute) else getattr(node.slice, "value", None)
+        for node in map(code.origin, [code.result, *keys])
+        if isinstance(node, ast.Attribute | ast.Subscript)
+    }
+
+
 def _named_object(
     name: object, code: Code, asked: set[str], sketch: Sketch, variables: Mapping[str, object]
 ) -> Iterator[Finding]:
+    picked = _picked_fields(code)
     for loop in sketch.loops:
         for field in sketch.naming_fields(loop):
-            last_step = re.split(r"(?=[.\[])", field.code)[-1]
-            if last_step not in code.text or asked & words.stems(field.name) or not code.result:
+            if field.name not in picked or asked & words.stems(field.name) or not code.result:
                 continue
             search = f"{loop.variable} {loop.clauses} if {field.code} == chosen"
             try:

@@ -31,7 +31,7 @@ def as_type(value: Any, wanted: object) -> Any:
         return value
     if origin in (typing.Union, types.UnionType):
         return next((new for part in parts if fits(new := as_type(value, part), part)), value)
-    if origin is dict and is_a(value, "pandas.Series"):
+    if origin is dict and is_a(value, "pandas.Series") and value.index.is_unique:
         value = value.to_dict()
     elif is_a(value, "numpy.number", "numpy.bool", "numpy.ndarray", "pandas.Series", "pandas.Index"):
         value = value.tolist()

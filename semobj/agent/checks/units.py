@@ -1,4 +1,4 @@
-"""Units of measure in a question and in field names, such as seconds asked of `wait_ms`."""
+"""Whether a program converts units, as for seconds asked of `wait_ms`."""
 
 from __future__ import annotations
 
@@ -7,22 +7,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from semobj.objects import words
 from semobj.objects.sketch import Field, Sketch
+from semobj.objects.units import KINDS, units_in
 from semobj.tools.code import Code, Finding
-
-# Each unit's spellings, with its size in the smallest unit of its kind.
-_KINDS: tuple[dict[str, int], ...] = (
-    {"ms milli millisecond": 1, "sec second": 1000, "minute": 60_000, "hour hrs": 3_600_000},
-    {"gram": 1, "kg kilo kilogram": 1000, "tonne": 1_000_000},
-    {
-        "mm millimetre millimeter": 1,
-        "cm centimetre centimeter": 10,
-        "m metre meter": 1000,
-        "km kilometre kilometer": 10**6,
-    },
-    {"cent pence": 1, "euro eur dollar usd gbp": 100},
-)
 
 
 @dataclass(frozen=True)
@@ -47,23 +34,14 @@ class Conversion:
 
 def conversions(question: str, sketch: Sketch) -> list[Conversion]:
     found = []
-    for kind in _KINDS:
-        asked = {unit: size for unit, size in _units_in(question, kind).items() if len(unit) > 1}
+    for kind in KINDS:
+        asked = {unit: size for unit, size in units_in(question, kind).items() if len(unit) > 1}
         if len(asked) == 1:
             ((unit, size),) = asked.items()
             for field in sketch.fields:
-                stored = _units_in(field.name, kind).values()
+                stored = units_in(field.name, kind).values()
                 found += [Conversion(field, unit, own / size) for own in stored]
     return found
-
-
-def _units_in(text: str, kind: dict[str, int]) -> dict[str, int]:
-    return {
-        word: size
-        for word in words.split(text)
-        for spellings, size in kind.items()
-        if (word.removesuffix("s") if len(word) > 3 else word) in spellings.split()
-    }
 
 
 def check_units(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:

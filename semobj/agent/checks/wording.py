@@ -46,6 +46,20 @@ def _only_read(statement: ast.stmt) -> set[str]:
     return names_in(statement) - changed
 
 
+def check_copies(code: Code, sketch: Sketch) -> Iterator[Finding]:
+    """A command must not add to or remove from a list that only gathers the members of other containers."""
+    gathered = {loop.name: loop for loop in sketch.loops if loop.outer or not loop.is_list}
+    for node in ast.walk(code.tree):
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))) | ast.Subscript(
+                ast.Name(name), ctx=ast.Store() | ast.Del()
+            ):
+                if name in gathered and f"{name} = {sketch.bindings[name]}" in code.text:
+                    real = gathered[name].clauses.rpartition(" in ")[2].removesuffix(".values()")
+                    yield Finding(f"`{name}` is only a copy; change `{real}` itself.", blocks=True)
+                    return
+
+
 def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Finding]:
     used = names_in(code.tree)
     written = normal(ast.unparse(code.tree))
@@ -63,7 +77,9 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
         if mention.certain and not any(form in written for form in forms):
             yield Finding(f"The question names {mention.spellings[0]!r}, and the program does not use it.")
     for number in re.findall(r"(?<![\w.,'-])\d{2,}(?![\w%-]|[.,]\d)", question.text):
-        if not any(str(near) in written for near in (int(number), int(number) - 1, int(number) + 1)):
+        # A bound may be written as its neighbour, as in `> 17` for "at least 18".
+        slack = (0, -1, 1) if re.search("[<>]", code.text) else (0,)
+        if not any(str(int(number) + step) in written for step in slack):
             yield Finding(f"The question says {number}, and the program does not use it.")
     yield from _positions(code, question.text, sketch)
     yield from _unread_fields(code, question.text, sketch)
