@@ -79,6 +79,8 @@ class Drafting(Strategy):
     def _shape_of(self, attempt: Attempt) -> shapes.Shape | None:
         if attempt.style == "free":
             return shapes.FREE
+        if attempt.style == "change":
+            return shapes.change_for(self.question.text, self.bench.sketch)
         if attempt.style == "line":
             return shapes.line_for(self.bench.sketch, self.bench.variables)
         return shapes.loop_for(self.question.text, self.bench.sketch)

@@ -22,10 +22,10 @@ PROFILES = {
             Attempt("free", seed=4, temperature=0.6, only_if_blind=True),
         ),
         command_attempts=(
-            Attempt("free"),
-            Attempt("free", seed=1, sees_failures=True),
-            Attempt("free", seed=2, temperature=0.4),
-            Attempt("free", seed=3, temperature=0.4),
+            Attempt("change"),
+            Attempt("free", seed=1),
+            Attempt("change", seed=2, sees_failures=True),
+            Attempt("free", seed=3, temperature=0.4, only_if_blind=True),
         ),
     ),
 }

@@ -34,6 +34,11 @@ def _shape(opening: str, rule: str, free_choices_from: int = 0) -> Shape:
     return Shape(opening, f"root ::= {rule} end{_RULES}", free_choices_from)
 
 
+def _lines(rule: str) -> Shape:
+    """Make a shape of a rule in which every line has its own line break."""
+    return Shape("", f'root ::= {rule} "```"{_RULES}')
+
+
 FREE = Shape()
 _CALLS = "decline len sum max min next mean sorted list set any all str"
 
@@ -81,3 +86,29 @@ def loop_for(question: str, sketch: Sketch) -> Shape | None:
     if asks_for_extreme(question):
         return _RANKING
     return _ANY if sketch.mentions and form is None else None
+
+
+_REMOVING = re.compile(r"(^|[,:] *)(delete|remove|drop|purge|discard|erase|get rid of|throw out)\b", re.I)
+_MOVING = re.compile(r"^(move|transfer)\b.* from .* to ", re.IGNORECASE)
+_SELECTION = _loop("chosen = []", '"discard(chosen)"')
+_STATEMENTS = _lines(
+    r'("obj.execute(\"" ("UPDATE" | "DELETE" | "INSERT" | "ALTER" | "CREATE" | "DROP") text "\n"){1,4}'
+)
+_PLAIN = _lines(r'(text "\n"){1,10}')
+
+
+def change_for(command: str, sketch: Sketch) -> Shape:
+    """Return the shape that suits a command: SQL, a choice of records to remove, or a loop that edits."""
+    if "sqlite3.Connection" in sketch.classes:
+        return _STATEMENTS
+    if sketch.loops and _REMOVING.search(command):
+        return _SELECTION
+    if sketch.loops and _MOVING.search(command):
+        return Shape("source = next(", _PLAIN.grammar)
+    headers = [field.code for field in sketch.fields if field.code.startswith("for ")]
+    if not headers:
+        return _PLAIN
+    variables = {name for header in headers for name in re.findall(r"\w+", header.partition(" in ")[0])}
+    start = " | ".join(map(json.dumps, sorted({*variables, "obj", "if "})))
+    edits = rf'"for " text ":\n" ("    "{{1,4}} ({start}) text "\n"){{1,8}}'
+    return _lines(rf'({edits} | "obj" text "\n")')

@@ -20,7 +20,7 @@ _REMEMBERED_TURNS = 6
 class Attempt:
     """One way of getting a program from a small model."""
 
-    style: Literal["line", "loop", "free"]
+    style: Literal["line", "loop", "change", "free"]
     seed: int = 0
     temperature: float = 0.0
     is_second_opinion: bool = False

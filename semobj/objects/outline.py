@@ -46,6 +46,9 @@ class Loop:
     key_field: str | None = None
     """The members' field that a dict of them is keyed by."""
 
+    def is_named_by(self, field: str) -> bool:
+        return field in (self.key_field, "name", "id", "key", "title", "label")
+
 
 @dataclass(frozen=True)
 class Place:

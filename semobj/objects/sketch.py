@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from semobj.objects import members, words
 from semobj.objects.grounding import Mention, find_mentions
 from semobj.objects.kinds import ancestry
+from semobj.objects.links import Link, find_links
 from semobj.objects.outline import MINOR, Line, Loop, walk
 from semobj.objects.secrets import redact
 from semobj.objects.survey import Survey
@@ -40,6 +41,7 @@ class Sketch:
     mentions: tuple[Mention, ...]
     fields: tuple[Field, ...]
     loops: tuple[Loop, ...]
+    links: tuple[Link, ...]
     bindings: Mapping[str, str]
     """Names that a program may use without defining them, with their definitions."""
     classes: tuple[str, ...]
@@ -48,8 +50,7 @@ class Sketch:
     def naming_fields(self, loop: Loop) -> list[Field]:
         """Return the fields that tell the loop's members apart."""
         own = re.compile(rf"{loop.variable}(\.\w+|(\['\w+'\])+)")
-        names = (loop.key_field, "name", "id", "key", "title", "label")
-        return [field for field in self.fields if field.name in names and own.fullmatch(field.code)]
+        return [field for field in self.fields if loop.is_named_by(field.name) and own.fullmatch(field.code)]
 
 
 def sketch(
@@ -80,6 +81,7 @@ def sketch(
         tuple(mentions),
         tuple(Field(line.code, line.name, line.note, bool(above[line] or line.children)) for line in above),
         tuple(survey.loops),
+        tuple(find_links(above, survey.loops)),
         bindings,
         ancestry(type(subject)),
     )

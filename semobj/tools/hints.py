@@ -125,6 +125,11 @@ class _Failure:
         for inner in self._sketch.loops:
             if inner.outer == loop and inner.variable in self._scope and self._node:
                 return self._write(self._node, *_owner_lookup(inner, loop, inner.variable))
+        links = [
+            link for link in self._sketch.links if link.target == loop and link.source.variable in self._scope
+        ]
+        if len(links) == 1 and self._node:
+            return self._write(self._node, links[0].lookup(links[0].source.variable))
         return Finding(f"`{loop.variable}` exists only inside `{loop.clauses}`.")
 
     def _loop_called(self, name: str) -> Loop | None:
@@ -161,6 +166,12 @@ class _Failure:
             return self._write(node, self._sketch.bindings[loop.name])
         if elsewhere := self._above(node, value, name, reach) or self._within(owner, value, name):
             return elsewhere
+        links = [
+            one for one in self._sketch.links if own.keys() <= one.source.fields and name in one.target.fields
+        ]
+        if own and len(links) == 1:
+            step = f"[{name!r}]" if isinstance(value, Mapping) else f".{name}"
+            return self._write(node, links[0].lookup(reach) + step)
         if near := _near(name, own):
             if _is_same_name(name, near):
                 return self._write(node, reach + own[near])

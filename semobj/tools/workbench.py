@@ -18,6 +18,7 @@ from semobj.source.references import usages
 from semobj.tools.completion import completed
 from semobj.tools.hints import run_with_hints
 from semobj.tools.inspection import describe_part
+from semobj.tools.removal import with_removal
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ class Workbench:
             self.sketch = run_isolated(functools.partial(job, run_code=False), variables, settings)
 
     def complete(self, code: str) -> str:
-        return completed(code, self.variables, self.sketch.bindings)
+        return completed(with_removal(code, self.sketch), self.variables, self.sketch.bindings)
 
     def run(
         self, job: Callable[..., T], *arguments: object, code: str | None = None, live: bool = False

@@ -105,6 +105,27 @@ def test_a_command_changes_the_real_container(library):
     assert "only a copy" in tried(library, "drop one", "books.pop()", is_command=True).objections
 
 
+def test_chosen_records_are_removed_from_every_list_that_holds_them(library):
+    library.shelves[0].related, library.shelves[1].related = [], list(library.shelves[0].books)
+    code = "chosen = []\nfor book in books:\n  if book.pages < 99:\n    chosen.append(book)\ndiscard(chosen)"
+    tried(library, "drop the thin ones", code, is_command=True).value.apply()
+    assert library.shelves[0].books == library.shelves[1].related == []
+    assert len(library.shelves[1].books) == 3
+
+
+def test_a_column_is_changed_in_the_frame_and_not_in_a_copy():
+    frame = pd.DataFrame({"n": [1.0, None]})
+    tried(frame, "fill gaps", "obj['n'].fillna(0, inplace=True)", is_command=True).value.apply()
+    assert frame["n"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("floor", ["room['floor']", "guest['floor']"])
+def test_a_field_is_found_through_a_reference_by_name(floor):
+    rooms = [{"name": name, "floor": level} for level, name in enumerate(["Elm", "Oak", "Yew"])]
+    hotel = {"rooms": rooms, "guests": [{"stays": name} for name in ["Oak", "Yew", "Yew"]]}
+    assert tried(hotel, "tell me", f"[{floor} for guest in obj['guests']]").value == [1, 2, 2]
+
+
 def test_a_key_is_found_in_the_nested_record():
     rows = [{"meta": {"id": n}, "size": n} for n in (1, 2, 3)]
     assert tried(rows, "ids", "[row['id'] for row in obj]").value == [1, 2, 3]

@@ -47,10 +47,18 @@ def _only_read(statement: ast.stmt) -> set[str]:
 
 
 def check_copies(code: Code, sketch: Sketch) -> Iterator[Finding]:
-    """A command must not add to or remove from a list that only gathers the members of other containers."""
+    """A command must change the real container, not a column's copy or a list that only gathers members."""
     gathered = {loop.name: loop for loop in sketch.loops if loop.outer or not loop.is_list}
     for node in ast.walk(code.tree):
         match node:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Subscript() as column), _, keywords) as call) if (
+                "pandas.DataFrame" in sketch.classes and any(keyword.arg == "inplace" for keyword in keywords)
+            ):
+                pure = ast.Call(call.func, call.args, [one for one in keywords if one.arg != "inplace"])
+                text = f"{ast.unparse(column)} = {ast.unparse(pure)}"
+                yield Finding(
+                    f"That changes a copy of the column; write `{text}`.", code.replaced((node, text))
+                )
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))) | ast.Subscript(
                 ast.Name(name), ctx=ast.Store() | ast.Del()
             ):
@@ -80,6 +88,9 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
         # A bound may be written as its neighbour, as in `> 17` for "at least 18".
         slack = (0, -1, 1) if re.search("[<>]", code.text) else (0,)
         if not any(str(int(number) + step) in written for step in slack):
+            yield Finding(f"The question says {number}, and the program does not use it.")
+    for number in re.findall(r"(?<![\w.'-])\d+\.\d+(?![\w%.-])", question.text):
+        if normal(number) not in written:
             yield Finding(f"The question says {number}, and the program does not use it.")
     yield from _positions(code, question.text, sketch)
     yield from _unread_fields(code, question.text, sketch)
