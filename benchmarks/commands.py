@@ -23,7 +23,10 @@ def run_case(case, model):
     exec(case.reference, {"obj": expected})
 
     def view(of=subject):
-        return scoring.evaluate(case.view, of)
+        try:
+            return scoring.evaluate(case.view, of)
+        except (AttributeError, LookupError, TypeError):  # a wrong change can break the subject's shape
+            return object()
 
     original, meter, events = view(), questions.MeteredModel(model), []
     started = time.monotonic()

@@ -114,6 +114,8 @@ def _bearing_on(
     places = {place for mention in mentions for place in mention.places}
 
     def relevance(line: Line) -> float:
+        if any(outer.rank >= MINOR for outer in above[line]):
+            return 0  # a loop over a library's workings would lure the model away
         own = words.stems(line.name)
         share = len(asked & own) / (len(own) or 1)
         return (share * len(asked & own) if share >= 0.5 or line.rank < MINOR else 0) + (line.code in places)
