@@ -8,7 +8,7 @@ import semobj
 PACKAGE = Path(semobj.__file__).parent
 LAYERS = [
     {"errors"},
-    {"config"},
+    {"config", "consent"},
     {"objects"},
     {"source"},
     {"models"},

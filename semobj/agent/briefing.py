@@ -53,6 +53,8 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
         if question.names(name)
     ]
     notes += [_where(mention) for mention in sketch.mentions]
+    places = {place.split("[")[0].split(".")[0] for mention in sketch.mentions for place in mention.places}
+    notes += [f"# {link.field} is a {link.name}" for link in sketch.links if link.target.variable in places]
     notes += [f"# {one}" for one in conversions(question.text, sketch)[:3] if not one.is_plain]
     if question.returns is not None:
         notes.append(f"# The answer's type must be {type_name(question.returns)}.")

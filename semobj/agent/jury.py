@@ -71,7 +71,7 @@ class Jury:
 
     def reason(self) -> str:
         if self._missing and all(result.weight < self._against for result in self._results):
-            return self._missing
+            return f"The model found no data for this: {self._missing}"
         if len(self._results) > 1:
             return "The model's programs gave different results. Say more exactly what you mean."
         if self._results:

@@ -9,6 +9,7 @@ from typing import Any
 from semobj.agent.checks.comparisons import Watch
 from semobj.agent.checks.form import check_form
 from semobj.agent.checks.naming import check_naming
+from semobj.agent.checks.spellings import check_spellings
 from semobj.agent.checks.ties import Ties
 from semobj.agent.checks.typed import as_type, fits, type_name
 from semobj.agent.checks.units import check_units
@@ -78,6 +79,7 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
     else:
         findings += [
             *check_reading(parsed, bench.variables),
+            *check_spellings(parsed, bench.sketch),
             *check_units(parsed, question.text, bench.sketch),
         ]
     return dataclasses.replace(trial, findings=tuple(findings))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import contextlib
 import difflib
-import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
 
+from semobj.consent import consent
 from semobj.errors import SemobjError, UsageError
 from semobj.frontends import syntax
 from semobj.proxy import unwrap
@@ -55,7 +55,7 @@ class SemobjMagics(Magics):
             %ask shop and in 2023?                 continues the conversation with shop
             %ask --new shop who buys least?        starts afresh
             best = %ask shop.orders[-1] who placed you?
-            best = shop ? mostOftenBoughtArticle   the value alone; also `%ask --value`
+            best = shop ? oldestOpenOrder          the value alone; also `%ask --value`
 
         The subject is an expression, and ends at the first space outside brackets and quotes.
         `%%ask shop` takes the question from the body of the cell.
@@ -187,14 +187,8 @@ class SemobjMagics(Magics):
         return conversation
 
     def _is_approved(self, change: Change) -> bool:
-        # A pipe on standard input holds a script or its data, not a person's consent.
-        if not (is_notebook(self.shell) or (sys.stdin.isatty() and sys.stdout.isatty())):
-            return False
         question = "Run this for real, with effects that cannot be undone?" if change.effects else "Apply?"
-        try:
-            return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-        except (EOFError, NotImplementedError):  # The latter is from a notebook that runs unattended.
-            return False
+        return bool(consent(question))
 
 
 @contextlib.contextmanager

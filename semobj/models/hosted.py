@@ -10,12 +10,13 @@ from typing import Any
 
 import httpx2
 
+from semobj.consent import consent
 from semobj.errors import ModelError
 from semobj.models import refusals
 from semobj.models.dialect import Dialect, Received, Unfinished
 from semobj.models.endpoint import Endpoint
 from semobj.models.exchange import encodable, events, exchange
-from semobj.models.notice import announce, user_agrees
+from semobj.models.notice import announce
 from semobj.models.pricing import cost_of
 from semobj.models.protocol import Delta, Message, Reply, Request, Usage
 from semobj.models.text import ReplyText
@@ -50,7 +51,7 @@ class HostedModel:
                 "Your questions, a sketch of each object and the results of experiments go to "
                 + ("that server, on this machine." if self.endpoint.is_loopback else "that server.")
             )
-            self._allowed = not self._ask_first or user_agrees(f"Send them to {host}?")
+            self._allowed = not self._ask_first or consent(f"Send them to {host}?") is not False
         if not self._allowed:
             raise ModelError(
                 f"Nothing was sent to {host}. To use the embedded model, which runs on this machine, "

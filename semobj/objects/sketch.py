@@ -27,6 +27,8 @@ class Field:
     name: str
     note: str
     in_loop: bool
+    is_untidy: bool
+    """Some of its values differ only in letter case or in the spaces around them."""
 
 
 @dataclass(frozen=True)
@@ -79,12 +81,27 @@ def sketch(
         redact(_render(outline, shown) + _omission(left_out)),
         redact("\n".join(filter(None, extra))),
         tuple(mentions),
-        tuple(Field(line.code, line.name, line.note, bool(above[line] or line.children)) for line in above),
+        tuple(
+            Field(
+                line.code,
+                line.name,
+                line.note,
+                bool(above[line] or line.children),
+                not structure_only and _is_untidy(line),
+            )
+            for line in above
+        ),
         tuple(survey.loops),
         tuple(find_links(above, survey.loops)),
         bindings,
         ancestry(type(subject)),
     )
+
+
+def _is_untidy(line: Line) -> bool:
+    # In flags, symbols and other very short texts, letter case has meaning.
+    texts = {value for value in line.values if type(value) is str and sum(map(str.isalpha, value[:9])) > 1}
+    return len({text.strip().lower() for text in texts}) < len(texts)
 
 
 def _without_spots(lines: Sequence[Line]) -> list[Line]:

@@ -41,6 +41,8 @@ def stems(text: str) -> set[str]:
 def singular(word: str) -> str:
     if word.endswith("children"):
         return word.removesuffix("ren")
+    if word.endswith("lves"):
+        return word[:-3] + "f"
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
     if word.endswith(("sses", "xes", "ches", "shes")):
@@ -49,6 +51,8 @@ def singular(word: str) -> str:
 
 
 def plural(word: str) -> str:
+    if word.endswith("lf"):
+        return word[:-1] + "ves"
     if word.endswith(("s", "x", "ch", "sh")):
         return word + "es"
     return word[:-1] + "ies" if re.search("[^aeiou]y$", word) else word + "s"

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
 import ctypes
-import sys
 import textwrap
 import threading
 from collections.abc import Iterator
-from types import BuiltinFunctionType
 from typing import Any
 
+from semobj.consent import consent
 from semobj.errors import EvaluationError, SemobjError, UsageError
 from semobj.sandbox.child import Task
 from semobj.sandbox.limits import timed_out
@@ -42,18 +40,14 @@ def _get_approval(code: str) -> None:
         'With isolation="none" a person must approve each snippet, and there is no one to ask here. '
         "Run this in a terminal or a notebook, or choose another isolation=."
     )
-    # A notebook replaces `input`. Otherwise a pipe on stdin holds the program's data, not a person's consent.
-    if isinstance(builtins.input, BuiltinFunctionType) and not (sys.stdin and sys.stdin.isatty()):
-        raise nobody
     # A control character could hide a part of the code.
     visible = "".join(one if one.isprintable() or one in "\n\t" else ascii(one)[1:-1] for one in code)
     shown = textwrap.indent(visible, "    ")
     print(f"semobj wants to run this on your real objects, with no isolation:\n\n{shown}\n")
-    try:
-        reply = input("Run it? [y/N] ")
-    except (EOFError, NotImplementedError):  # The latter is from a notebook that runs unattended.
-        raise nobody from None
-    if reply.strip().lower() not in ("y", "yes"):
+    approved = consent("Run it?")
+    if approved is None:
+        raise nobody
+    if not approved:
         raise EvaluationError("Refused: the code was not approved, so it did not run.")
 
 

@@ -126,6 +126,15 @@ def test_a_field_is_found_through_a_reference_by_name(floor):
     assert tried(hotel, "tell me", f"[{floor} for guest in obj['guests']]").value == [1, 2, 2]
 
 
+def test_untidy_spellings_count_as_one_value():
+    towns = ["Rome", "Rome", " rome", "ROME ", "Oslo", "Oslo", "Oslo", None]
+    frame = pd.DataFrame({"town": towns})
+    assert tried(frame, "how many in rome?", "(obj['town'] == 'rome').sum()").value == 4
+    assert tried(frame, "commonest", "obj['town'].value_counts().idxmax()").value == "Rome"
+    rows = [{"town": town} for town in towns]
+    assert tried(rows, "how many in rome?", "sum(row['town'] == 'Rome' for row in obj)").value == 4
+
+
 def test_a_key_is_found_in_the_nested_record():
     rows = [{"meta": {"id": n}, "size": n} for n in (1, 2, 3)]
     assert tried(rows, "ids", "[row['id'] for row in obj]").value == [1, 2, 3]

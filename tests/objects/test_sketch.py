@@ -82,6 +82,7 @@ def database():
     return db
 
 
+@pytest.mark.filterwarnings("ignore")  # a frame leads to pytest's own deprecated properties
 @pytest.mark.parametrize(
     ("build", "shown"),
     [

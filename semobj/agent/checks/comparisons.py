@@ -1,4 +1,4 @@
-"""Watching a program's comparisons, to catch a filter that can never hold or that misses untidy text."""
+"""Watching a program's comparisons, to catch a filter that can never hold."""
 
 from __future__ import annotations
 
