@@ -45,6 +45,17 @@ def test_the_fixed_part_of_the_prompt_never_varies(scripted, library):
     assert "book.pages" in first[3]["content"]
 
 
+def test_notes_say_where_words_occur_and_what_units_and_periods_mean(scripted, library):
+    server = scripted([call("decline", reason="no")])
+    with pytest.raises(CannotAnswer):
+        ask(library, "kg of travel books bought in Q1 2024")
+    assert last_said(server).splitlines()[:-1] == [
+        "# 'Travel' is a value of shelf.topic",
+        "# book.weight_grams / 1000 is in kg",
+        "# Q1 2024 is from date(2024, 1, 1) to date(2024, 3, 31)",
+    ]
+
+
 def test_returns_converts_without_loss_and_blocks_the_rest(scripted, library):
     server = scripted([*[call("answer", code="obj._motto")] * 2, COUNT])
     value = ask(library, "size?", returns=float).value

@@ -14,6 +14,7 @@ from semobj.models.protocol import Message
 from semobj.objects.grounding import Mention
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
+from semobj.objects.units import quarters_in
 
 _EXAMPLES = {"pandas.DataFrame": "pandas", "pandas.Series": "pandas", "sqlite3.Connection": "sqlite"}
 _EXCHANGE = re.compile(r"\s*(.*?)\n(?:(```python\n.*?```)|=> (\w+))", re.DOTALL)
@@ -56,6 +57,7 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
     places = {place.split("[")[0].split(".")[0] for mention in sketch.mentions for place in mention.places}
     notes += [f"# {link.field} is a {link.name}" for link in sketch.links if link.target.variable in places]
     notes += [f"# {one}" for one in conversions(question.text, sketch)[:3] if not one.is_plain]
+    notes += [f"# {quarter}" for quarter in quarters_in(question.text)]
     if question.returns is not None:
         notes.append(f"# The answer's type must be {type_name(question.returns)}.")
     return redact("\n".join([*notes, f"{label}: {question.text}"]))

@@ -1,6 +1,10 @@
-"""Units of measure, as questions and field names spell them."""
+"""Units of measure and periods of time, as questions and field names spell them."""
 
 from __future__ import annotations
+
+import calendar
+import re
+from collections.abc import Iterator
 
 from semobj.objects import words
 
@@ -29,3 +33,11 @@ def units_in(text: str, kind: dict[str, int]) -> dict[str, int]:
 
 def is_unit(word: str) -> bool:
     return any(units_in(word, kind) for kind in KINDS)
+
+
+def quarters_in(text: str) -> Iterator[str]:
+    """Spell out each quarter of a year as dates, which a small model gets wrong."""
+    for found in re.finditer(r"\b(\d{4})[- ]?Q([1-4])\b|\bQ([1-4])[-/ ](\d{4})\b", text, re.IGNORECASE):
+        year, last = int(found[1] or found[4]), 3 * int(found[2] or found[3])
+        days = calendar.monthrange(year, last)[1]
+        yield f"{found[0]} is from date({year}, {last - 2}, 1) to date({year}, {last}, {days})"

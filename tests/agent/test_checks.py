@@ -189,6 +189,12 @@ def test_a_row_of_one_cell_is_unwrapped():
         ("town with most books", "max(obj.readers.values(), key=lambda r: r.name)", "asks for a town"),
         ("total pages", "sum(book.weight_grams for book in books)", "speaks of `book.pages`"),
         ("total weight in grams", "sum(book.weight_grams for book in books) / 1000", "Mind the unit"),
+        ("biggest book", "max(book.title for book in books)", "by the alphabet"),
+        (
+            "the one with most pages",
+            "t = Counter()\nfor s in shelves:\n for b in s.books:\n  t[b.pages] += b.pages\nmax(t, key=t.get)",
+            "is a measure",
+        ),
         ("is there a long book?", "len(books)", "yes or no"),
         ("total weight in kg", "sum(book.weight_grams for book in books)", "weight_grams / 1000"),
         ("titles", "for book in books:\n    print(book.title)", "found nothing"),

@@ -75,6 +75,13 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
     elif form in ("thing", "things") and (_is_truth(value) or (_is_number(value) and _is_tally(code))):
         yield Finding("The question asks which one, and the result is a measure of it.")
     elif (
+        type(value) is str
+        and value[:1].isalpha()
+        and _is_unkeyed_extreme(code)
+        and "alphabet" not in question
+    ):
+        yield Finding("Without key=, max and min pick text by the alphabet.")
+    elif (
         form == "thing" and is_a(value, "pandas.Series", "pandas.DataFrame") and not _asks_for_rows(question)
     ):
         yield Finding("The question asks which one; give the cell that names it, not whole rows.")
@@ -107,6 +114,13 @@ def _is_tally(code: Code) -> bool:
     match code.origin(code.result):
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), _, keywords):
             return name in _TALLIES or (name in ("max", "min") and not keywords)
+    return False
+
+
+def _is_unkeyed_extreme(code: Code) -> bool:
+    match code.origin(code.result):
+        case ast.Call(ast.Name("max" | "min"), [_], []):
+            return True
     return False
 
 

@@ -52,24 +52,19 @@ def _ranked_by_measure(code: Code, text: str) -> Finding | None:
         return None
     asked = words.stem(head[1] or head[2])
     for step in code.nodes(ast.AugAssign):
-        match step:
-            case ast.AugAssign(
-                ast.Subscript(ast.Name(tally), ast.Attribute() | ast.Subscript() as key),
-                ast.Add(),
-                ast.Constant(1),
-            ):
+        match step.target:
+            case ast.Subscript(ast.Name(tally), ast.Attribute() | ast.Subscript() as key):
                 loops = [ast.unparse(node.target) for node in code.around(step) if isinstance(node, ast.For)]
                 named = [variable for variable in loops if words.stem(variable) == asked]
                 # The key is what was asked for if it is a field of that name, or an identifier.
-                last_step = ast.unparse(key).removeprefix(next(iter(named), ""))
-                if asked in words.stems(last_step) or words.stems(last_step) & _ASKS_FOR_A_NAME:
+                last_step = words.stems(ast.unparse(key).removeprefix(next(iter(named), "")))
+                if asked in last_step or last_step & _ASKS_FOR_A_NAME:
                     return None
-                if member := next(iter(named or loops[: len(loops) == 1]), None):
-                    mended = f"{tally}[{member}] += {ast.unparse(key)}"
-                    return Finding(
-                        f"The result is a measure, not a {asked}; write `{mended}`.",
-                        code.replaced((step, mended)),
-                    )
+                member = next(iter(named or loops[: len(loops) == 1]), None)
+                if member is None or ast.unparse(step.value) not in ("1", ast.unparse(key)):
+                    return Finding("The result is a measure, not the thing that it measures.")
+                mended = f"{tally}[{member}] += {ast.unparse(key)}"
+                return Finding(f"The result is a measure; write `{mended}`.", code.replaced((step, mended)))
     return None
 
 
