@@ -52,7 +52,7 @@ def test_notes_say_where_words_occur_and_what_units_and_periods_mean(scripted, l
     assert last_said(server).splitlines()[:-1] == [
         "# 'Travel' is a value of shelf.topic",
         "# book.weight_grams / 1000 is in kg",
-        "# Q1 2024 is from date(2024, 1, 1) to date(2024, 3, 31)",
+        "# Q1 2024 means date(2024, 1, 1) <= ... <= date(2024, 3, 31)",
     ]
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import calendar
 import re
-from collections.abc import Iterator
 
 from semobj.objects import words
 
+_QUARTER = re.compile(r"\b(\d{4})[- ]?Q([1-4])\b|\bQ([1-4])[-/ ](\d{4})\b", re.IGNORECASE)
 # Each unit's spellings, with its size in the smallest unit of its kind.
 KINDS: tuple[dict[str, int], ...] = (
     {"ms milli millisecond": 1, "sec second": 1000, "minute": 60_000, "hour hrs": 3_600_000},
@@ -35,9 +35,14 @@ def is_unit(word: str) -> bool:
     return any(units_in(word, kind) for kind in KINDS)
 
 
-def quarters_in(text: str) -> Iterator[str]:
-    """Spell out each quarter of a year as dates, which a small model gets wrong."""
-    for found in re.finditer(r"\b(\d{4})[- ]?Q([1-4])\b|\bQ([1-4])[-/ ](\d{4})\b", text, re.IGNORECASE):
+def quarters_in(text: str) -> list[str]:
+    """Spell out quarters of a year as dates, which a small model gets wrong."""
+    periods = []
+    for found in _QUARTER.finditer(text):
         year, last = int(found[1] or found[4]), 3 * int(found[2] or found[3])
         days = calendar.monthrange(year, last)[1]
-        yield f"{found[0]} is from date({year}, {last - 2}, 1) to date({year}, {last}, {days})"
+        periods.append((found[0], f"date({year}, {last - 2}, 1)", f"date({year}, {last}, {days})"))
+    if len(periods) == 2 and re.search(r"\bfrom\b.*\b(to|through|until)\b|\bbetween\b", text):
+        (first, start, _), (second, _, end) = periods
+        periods = [(f"{first} to {second}", start, end)]
+    return [f"{name} means {start} <= ... <= {end}" for name, start, end in periods]

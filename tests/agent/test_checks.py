@@ -192,7 +192,7 @@ def test_a_row_of_one_cell_is_unwrapped():
         ("biggest book", "max(book.title for book in books)", "by the alphabet"),
         (
             "the one with most pages",
-            "t = Counter()\nfor s in shelves:\n for b in s.books:\n  t[b.pages] += b.pages\nmax(t, key=t.get)",
+            "t = Counter()\nfor s in shelves:\n for b in s.books:t[b.pages] += b.pages\nmax(t, key=t.get)",
             "is a measure",
         ),
         ("is there a long book?", "len(books)", "yes or no"),

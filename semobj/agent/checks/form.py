@@ -134,6 +134,8 @@ def _unwrapping(value: Any, question: str, code: Code, sketch: Sketch) -> str | 
     chooses = form in ("thing", None) and asks_for_extreme(question) and " and " not in question
     if is_a(value, "sqlite3.Cursor"):
         return "{}.fetchall()"
+    if isinstance(code.result, ast.List) and len(value) == 1 and type(value[0]) is list:
+        return "{}[0]"
     if "sqlite3.Connection" in sketch.classes:
         if type(value) is tuple and len(value) == 1:
             return "{}[0]"
