@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from semobj import config
@@ -68,6 +68,8 @@ class Conversation:
 
     def _working_on(self, question: Question) -> Generator[Event, None, Outcome]:
         settings = config.current()
+        if self._turns:
+            question = replace(question, earlier_code=self._turns[-1].code)
         self._arguments |= question.arguments
         variables = {"obj": self.subject, **self._arguments}
         agent = Agent(self._model or choose_model(settings), settings, variables, question, self._turns)

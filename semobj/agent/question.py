@@ -24,6 +24,8 @@ class Question:
     is_message: bool = False
     """The caller is a program, which needs a value and has no use for prose."""
     is_command: bool = False
+    earlier_code: str | None = None
+    """The program that answered the question before this one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from semobj.agent.checks.comparisons import Watch
+from semobj.agent.checks.follow_ups import check_follow_up
 from semobj.agent.checks.form import check_form
 from semobj.agent.checks.naming import check_naming
 from semobj.agent.checks.spellings import check_spellings
@@ -79,6 +80,7 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
     else:
         findings += [
             *check_reading(parsed, bench.variables),
+            *check_follow_up(parsed, question, bench.sketch),
             *check_spellings(parsed, bench.sketch),
             *check_units(parsed, question.text, bench.sketch),
         ]

@@ -275,6 +275,8 @@ class _Failure:
                     text = operand(index) + field.code.removeprefix(loop.variable)
                     return self._write(node, f"{operand(owner)}[{text}]")
             return Finding(f"A {type(key).__name__} cannot be a key; use one of its fields.")
+        if isinstance(value, list) and not is_scalar(key) and any(item is key for item in value):
+            return self._write(node, operand(index))
         if isinstance(value, list) and isinstance(key, str) and value:
             fields = {step for item in value[:5000] for step in self._holding(item, key)}
             if len(fields) == 1:

@@ -29,6 +29,7 @@ def value_alone(code, subject):
         ("obj.motto", "Read on"),
         ("max(b for b in books if b.is_long, key=lambda b: b.weight_grams).title", "Andes"),
         ("sum(book.pages for book in obj.shelves)", 1070),
+        ("sum(obj.shelves[shelf].floor for shelf in obj.shelves)", 2),
         ("len(iter(obj.shelves))", 2),
         ("len(obj.books)", 4),
         ("sum(book.page for book in books)", 1070),
@@ -133,6 +134,21 @@ def test_untidy_spellings_count_as_one_value():
     assert tried(frame, "commonest", "obj['town'].value_counts().idxmax()").value == "Rome"
     rows = [{"town": town} for town in towns]
     assert tried(rows, "how many in rome?", "sum(row['town'] == 'Rome' for row in obj)").value == 4
+
+
+def test_a_follow_up_keeps_the_earlier_conditions(library):
+    def doubts(code):
+        earlier = "sum(book.pages > 300 for book in books)"
+        return tried(library, "how many of those are lent?", code, earlier_code=earlier).objections
+
+    assert "keep its condition `book.pages > 300`" in doubts("sum(bool(b.borrower) for b in books)")
+    assert not doubts("sum(bool(b.borrower) and b.pages > 300 for b in books)")
+
+
+def test_a_sketch_is_isolated_even_when_evaluations_are_not():
+    numbers = iter(range(5))
+    Workbench({"obj": numbers}, config.Settings(isolation="none"), "", 500)
+    assert next(numbers) == 0
 
 
 def test_a_key_is_found_in_the_nested_record():
