@@ -71,7 +71,7 @@ class _Failure:
         match error, node:
             case NameError(), ast.Name(name):
                 return self._undefined(name)
-            case AttributeError(), ast.Attribute(owner, name):
+            case AttributeError(), ast.Attribute(owner, name, ast.Load()):
                 return self._missing(node, owner, name)
             case sqlite3.OperationalError(), _:
                 return self._in_sql(str(error))
