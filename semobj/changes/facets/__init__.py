@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import array
 import functools
 import logging
@@ -61,6 +62,7 @@ _WITHOUT_STATE: tuple[Any, ...] = (
     classmethod,
     staticmethod,
     functools._lru_cache_wrapper,
+    type(vars(abc.ABC)["_abc_impl"]),  # what `isinstance` caches
 )
 
 
