@@ -6,7 +6,7 @@ import difflib
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +29,10 @@ class Settings:
     max_cost: float = 0.50
     max_steps: int = 12
     max_seconds: float = 300.0
+
+    def always_isolated(self) -> Settings:
+        """Return the settings for work that nobody approves, which must never touch the live objects."""
+        return replace(self, isolation=None) if self.isolation == "none" else self
 
 
 def _text(value: object) -> str:

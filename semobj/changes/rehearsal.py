@@ -34,8 +34,7 @@ def rehearse(code: str, variables: Mapping[str, object], settings: Settings) -> 
     states = (entry for record in snapshot.records.values() for entry in record.states.items())
     items = sum(facet.size(state) for facet, state in states)
     settings = dataclasses.replace(
-        settings,
-        isolation=None if settings.isolation == "none" else settings.isolation,
+        settings.always_isolated(),
         timeout=settings.timeout + int(_SECONDS_PER_ITEM * items),
     )
     imported = [name for name in re.findall(r"(?:import|from) +([\w.]+)", code) if name in sys.modules]

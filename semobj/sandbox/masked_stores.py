@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from semobj.objects.adapters.sql import quoted
 from semobj.objects.secrets import is_secret_name, secret_spans
 from semobj.sandbox.masks import callers, in_program, ledger, refuse
 from semobj.sandbox.policy import PROGRAM_FILE
@@ -27,8 +28,7 @@ def _sampled_columns(connection: sqlite3.Connection) -> Iterable[tuple[str, str]
     # A virtual table may need a module that is not loaded, and a view may be slow.
     tables = "select name from sqlite_master where type = 'table' and rootpage"
     for table in [os.fsdecode(name) for (name,) in cursor.execute(tables)]:  # `text_factory` may be `bytes`
-        quoted = table.replace('"', '""')
-        rows = cursor.execute(f'select * from "{quoted}" limit {SAMPLE}').fetchall()
+        rows = cursor.execute(f"select * from {quoted(table)} limit {SAMPLE}").fetchall()
         previous: list[str] = []
         for (column, *_), cells in zip(cursor.description, zip(*rows, strict=True), strict=False):
             texts = [os.fsdecode(cell[:10_000]) for cell in cells if type(cell) in (str, bytes)]

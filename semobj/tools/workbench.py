@@ -32,8 +32,8 @@ class Workbench:
         self.variables, self.settings = variables, settings
         self.structure_only = settings.share == "structure"
         job = functools.partial(sketch, question=question, room=room, structure_only=self.structure_only)
-        # Nobody approves a sketch, and it reads iterators and runs properties, so it is always isolated.
-        settings = dataclasses.replace(settings, isolation=None) if settings.isolation == "none" else settings
+        # A sketch reads iterators and runs properties.
+        settings = settings.always_isolated()
         try:
             impatient = dataclasses.replace(settings, timeout=min(settings.timeout, _SKETCH_SECONDS))
             self.sketch: Sketch = run_isolated(job, variables, impatient)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from semobj.errors import ChangeError
+from semobj.objects.adapters.sql import quoted
 
 Row = tuple[Any, ...]
 SCHEMA, SETTINGS = "sqlite_master", "sqlite_pragma"
@@ -31,7 +32,7 @@ Tables = dict[tuple[str, str], Table]
 
 
 def _quoted(*names: str) -> str:
-    return ".".join('"' + name.replace('"', '""') + '"' for name in names)
+    return ".".join(map(quoted, names))
 
 
 @contextlib.contextmanager
