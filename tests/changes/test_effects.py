@@ -113,3 +113,20 @@ def test_effects_are_noticed_together(tell_both, tmp_path):
     codes.append("next(obj.generator)")
     effects = "\n".join(tell_both(subject(tmp_path), "\n".join(codes)).effects)
     assert [code for code in codes if EFFECTS[code] not in effects] == []
+
+
+def test_parts_that_the_code_leaves_alone_are_no_effect(tell_both, tmp_path):
+    with open(tmp_path / "log", "w") as file:
+        obj = Bag(parts=subject(tmp_path), file=file, done=False)
+        assert tell_both(obj, "obj.done = not obj.parts.text.getvalue()").diff == "done: False -> True"
+
+
+def test_writing_to_an_open_file(tell, tmp_path):
+    with open(tmp_path / "log", "w") as file:
+        assert tell(Bag(file=file), "obj.file.write('x')").effects
+
+
+def test_an_edit_that_a_copy_cannot_trace_back_is_not_lost(tell_both):
+    obj = Boxed([1])
+    tell_both(obj, "obj.items.append(2)").apply(allow_effects=True)
+    assert obj.items == [1, 2]
