@@ -11,6 +11,7 @@ from semobj.errors import (
     EvaluationError,
     ModelError,
     SemobjError,
+    StorageError,
     UsageError,
 )
 from semobj.proxy import Semantic, SemanticProxy, semantic
@@ -33,6 +34,7 @@ __all__ = [
     "Semantic",
     "SemanticProxy",
     "SemobjError",
+    "StorageError",
     "UsageError",
     "Value",
     "adapter",

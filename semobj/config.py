@@ -130,5 +130,16 @@ def cache_folder() -> Path:
     """Return the folder for model files, which `SEMOBJ_CACHE` moves."""
     import platformdirs
 
-    moved = os.environ.get("SEMOBJ_CACHE", "").strip()
-    return Path(moved).expanduser().absolute() if moved else platformdirs.user_cache_path("semobj")
+    return _moved_by("SEMOBJ_CACHE") or platformdirs.user_cache_path("semobj")
+
+
+def home_folder() -> Path:
+    """Return the folder for recipes and saved conversations, which `SEMOBJ_HOME` moves."""
+    import platformdirs
+
+    return _moved_by("SEMOBJ_HOME") or platformdirs.user_data_path("semobj")
+
+
+def _moved_by(variable: str) -> Path | None:
+    moved = os.environ.get(variable, "").strip()
+    return Path(moved).expanduser().absolute() if moved else None

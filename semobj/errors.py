@@ -35,6 +35,10 @@ class ChangeError(SemobjError):
     """A change cannot be applied or undone. Nothing was changed."""
 
 
+class StorageError(SemobjError):
+    """A saved file cannot be read or written. It was left as it is."""
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A program that was held back, with a preview of its result and the reason."""

@@ -16,6 +16,7 @@ def clean_settings(monkeypatch, tmp_path):
         if name.startswith(("SEMOBJ_", "OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SEMOBJ_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SEMOBJ_HOME", str(tmp_path / "home"))
     yield
     config.configure(**{field.name: None for field in dataclasses.fields(config.Settings)})
 

@@ -9,19 +9,25 @@ PACKAGE = Path(semobj.__file__).parent
 LAYERS = [
     {"errors"},
     {"config", "consent"},
+    {"storage"},
     {"objects"},
     {"source"},
     {"models"},
     {"sandbox"},
     {"changes"},
+    {"tracing"},
+    {"tours"},
     {"tools"},
     {"agent"},
-    {"api", "proxy"},
+    {"recipes"},
+    {"api", "proxy", "conversation", "explaining"},
     {"display"},
     {"frontends"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-APART = {"models": {"objects", "source"}, "sandbox": {"models"}, "changes": {"models"}, "tools": {"models"}}
+APART = {"models": {"objects", "source"}} | {
+    part: {"models"} for part in ("sandbox", "changes", "tracing", "tools")
+}
 
 
 def imported_parts(file):
@@ -45,7 +51,7 @@ def test_a_part_imports_only_from_those_above_it():
 
 
 def test_importing_loads_nothing_heavy():
-    heavy = ["openai", "IPython", "xllamacpp", "numpy", "rich", "RestrictedPython"]
+    heavy = ["openai", "IPython", "xllamacpp", "numpy", "rich", "RestrictedPython", "jedi", "mcp"]
     code = f"import sys, semobj; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

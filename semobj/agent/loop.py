@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from semobj.agent import toolbox
-from semobj.agent.budget import Budget
 from semobj.agent.events import Event, Experiment, Status, Step, Text
 from semobj.agent.profiles import profile_for
 from semobj.agent.question import Question, Turn
@@ -16,6 +15,7 @@ from semobj.agent.strategy import Proposal, Strategy
 from semobj.agent.trial import try_program
 from semobj.config import Settings
 from semobj.errors import CannotAnswer, EvaluationError, SecretUsed, UsageError
+from semobj.models.budget import Budget
 from semobj.models.protocol import Model, Reply, Request, ToolCall, Usage
 from semobj.tools.workbench import Workbench
 

@@ -1,0 +1,1 @@
+"""Guided tours: answers about code that can be walked step by step."""
