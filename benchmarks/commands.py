@@ -15,7 +15,7 @@ from benchmarks import questions
 from benchmarks.cases import scoring, subjects
 from semobj import BudgetExceeded, CannotAnswer, ChangeError
 from semobj.agent.events import Step
-from semobj.api import Conversation, finish
+from semobj.conversation import Conversation, finish
 
 
 def run_case(case, model):

@@ -21,7 +21,8 @@ from benchmarks.cases import scoring  # noqa: E402
 from semobj import BudgetExceeded, CannotAnswer, config  # noqa: E402
 from semobj.agent.events import Step  # noqa: E402
 from semobj.agent.question import Question  # noqa: E402
-from semobj.api import Conversation, finish, message  # noqa: E402
+from semobj.api import message  # noqa: E402
+from semobj.conversation import Conversation, finish  # noqa: E402
 from semobj.models.choice import choose_model  # noqa: E402
 from semobj.models.protocol import Usage  # noqa: E402
 

@@ -17,8 +17,9 @@ from semobj.errors import (
 from semobj.proxy import Semantic, SemanticProxy, semantic
 
 if TYPE_CHECKING:
-    from semobj.api import Answer, ask, evaluate, tell
+    from semobj.api import ask, evaluate, tell
     from semobj.changes.change import Change
+    from semobj.conversation import Answer
     from semobj.frontends.ipython import load_ipython_extension, unload_ipython_extension
     from semobj.objects.adapters import Column, Value, adapter
 
@@ -49,8 +50,9 @@ __all__ = [
 
 # These load on first use, so that a startup file does not wait for them.
 _LAZY = {
-    "api": ("Answer", "ask", "evaluate", "tell"),
+    "api": ("ask", "evaluate", "tell"),
     "changes.change": ("Change",),
+    "conversation": ("Answer",),
     "frontends.ipython": ("load_ipython_extension", "unload_ipython_extension"),
     "objects.adapters": ("Column", "Value", "adapter"),
 }

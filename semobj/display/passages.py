@@ -15,8 +15,8 @@ from semobj.errors import CannotAnswer, SemobjError
 
 if TYPE_CHECKING:
     from semobj.agent.events import Experiment, Step
-    from semobj.api import Answer
     from semobj.changes.change import Change
+    from semobj.conversation import Answer
     from semobj.models.protocol import Usage
 
 Tone = Literal["plain", "strong", "faint", "warning", "old", "new", "keyword", "builtin", "string", "number"]

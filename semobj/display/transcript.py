@@ -12,8 +12,8 @@ from semobj.display import passages
 from semobj.display.passages import Passage
 
 if TYPE_CHECKING:
-    from semobj.api import Answer
     from semobj.changes.change import Change
+    from semobj.conversation import Answer
 
 _CONCLUDING_TOOLS = ("answer", "change", "decline")
 

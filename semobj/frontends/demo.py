@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from semobj.agent.question import Question
-from semobj.api import Conversation, finish, message
+from semobj.api import message
+from semobj.conversation import Conversation, finish
 from semobj.display import passages
 from semobj.display.passages import Passage, Tone
 from semobj.display.terminal import TerminalTranscript

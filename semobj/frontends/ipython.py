@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from semobj.display.passages import Passage
 
-_FORMATTED_TYPES = ("semobj.api.Answer", "semobj.changes.change.Change")
+_FORMATTED_TYPES = ("semobj.conversation.Answer", "semobj.changes.change.Change")
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
@@ -50,7 +50,7 @@ def _formatters(shell: Any) -> Any:
 
 
 def _passages(shown: Any) -> list[Passage]:
-    from semobj.api import Answer
+    from semobj.conversation import Answer
     from semobj.display import passages
 
     if isinstance(shown, Answer):

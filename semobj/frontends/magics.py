@@ -17,8 +17,8 @@ from semobj.proxy import unwrap
 
 if TYPE_CHECKING:
     from semobj.agent.question import Question
-    from semobj.api import Conversation
     from semobj.changes.change import Change
+    from semobj.conversation import Conversation
     from semobj.display.transcript import Transcript
 
 # A conversation keeps its subject alive, and an expression such as `df[mask]` makes a new one each time.
@@ -62,7 +62,7 @@ class SemobjMagics(Magics):
         """
         with _interruptible(), self._transcript() as transcript:
             from semobj.agent.question import Question
-            from semobj.api import Conversation, finish
+            from semobj.conversation import Conversation, finish
 
             request = self._read("ask", line, cell, local_ns)
             wants_value = "--value" in request.options
@@ -90,7 +90,7 @@ class SemobjMagics(Magics):
 
         with _interruptible():
             with self._transcript() as transcript:
-                from semobj.api import finish
+                from semobj.conversation import finish
 
                 request = self._read("tell", line, cell, local_ns)
                 change = finish(self._conversation(request).telling(request.text), transcript.observe)
@@ -176,7 +176,7 @@ class SemobjMagics(Magics):
         return None
 
     def _conversation(self, request: _Request) -> Conversation:
-        from semobj.api import Conversation
+        from semobj.conversation import Conversation
 
         conversation = self._conversations.pop(id(request.subject), None)
         if conversation is None or "--new" in request.options:

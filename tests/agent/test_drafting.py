@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from semobj import CannotAnswer, ask
-from semobj.api import Conversation, finish
+from semobj.conversation import Conversation, finish
 from semobj.models.protocol import Delta, Message, Reply, Usage
 from tests.loopback import say
 
