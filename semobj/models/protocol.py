@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 
@@ -54,6 +54,9 @@ class Request:
     grammar: str = ""
     """A GBNF grammar for what follows the prefill."""
     logprobs: bool = False
+    fixed: int = field(default=0, repr=False)
+    """How many messages at the start are semobj's own words. A back end may keep those, with the tools, on
+    disk, so they must hold nothing of a subject or a question."""
 
 
 @dataclass(frozen=True)
