@@ -26,7 +26,9 @@ from semobj.conversation import Conversation, finish  # noqa: E402
 from semobj.models.choice import choose_model  # noqa: E402
 from semobj.models.protocol import Usage  # noqa: E402
 
-SETS = {"questions": HERE / "cases", "validation": HERE / "cases/validation", "paper": HERE / "cases/paper"}
+SETS = {"questions": HERE / "cases"} | {
+    name: HERE / "cases" / name for name in ("assorted", "validation", "paper")
+}
 RUNS = HERE / "runs"
 
 
@@ -56,12 +58,20 @@ def verdict_on(case, subject, value):
     return "declined" if value is scoring.DECLINED else "wrong"
 
 
+def question_of(case, subject):
+    return message(case.text, *case.arguments(subject)) if case.form == "message" else Question(case.text)
+
+
 def run_case(case, model):
-    subject, meter, events = case.build(), MeteredModel(model), []
-    question = message(case.text, *case.arguments(subject)) if case.form == "message" else Question(case.text)
-    started = time.monotonic()
+    subject, meter = case.build(), MeteredModel(model)
+    return run_turn(case, question_of(case, subject), Conversation(subject, model=meter), meter)
+
+
+def run_turn(case, question, conversation, meter):
+    subject, events, started = conversation.subject, [], time.monotonic()
+    meter.usage, meter.waited = Usage(), 0.0
     try:
-        value = finish(Conversation(subject, model=meter).asking(question), events.append).value
+        value = finish(conversation.asking(question), events.append).value
     except (CannotAnswer, BudgetExceeded):
         value = scoring.DECLINED
     figures = meter.figures(time.monotonic() - started)

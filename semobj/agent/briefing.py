@@ -64,7 +64,9 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
 
 
 def _where(mention: Mention) -> str:
-    if mention.is_start:
+    if mention.part == "inside":
+        return f"# {mention.phrase!r} is a word in some texts"
+    if mention.part == "start":
         place, example = mention.places[0], mention.spellings[0]
         return f"# {mention.phrase!r} is how some values of {place} start, such as {example!r}"
     return f"# {' and '.join(map(repr, mention.spellings))} is a value of {' and '.join(mention.places[:2])}"

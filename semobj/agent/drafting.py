@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from semobj.agent import briefing, jury, review, shapes, toolbox
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
+from semobj.agent.tidy_view import tidy_text
 from semobj.agent.trial import Trial
 from semobj.models.protocol import Message, Reply, Request, ToolCall
 from semobj.objects.secrets import redact
@@ -30,22 +31,27 @@ class Drafting(Strategy):
         self._logprob: float | None = None
         self._under_review: Trial | None = None
 
-    def _conversation(self) -> tuple[Message, ...]:
+    def _fixed(self) -> tuple[Message, ...]:
         policy = "small-changes" if self.question.is_command else "small"
-        messages = [
+        return (
             Message("system", briefing.system_text([policy], self.bench.settings.instructions)),
             *briefing.worked_examples(self.question, self.bench.sketch),
-        ]
+        )
+
+    def _conversation(self) -> tuple[Message, ...]:
+        messages = []
         heading = f"{self.bench.sketch.text}\n\n"
         for turn in self.turns:
             code = turn.code or 'decline("no answer")'
             messages += [Message("user", f"{heading}Q: {redact(turn.question)}"), _program(code)]
             heading = ""
         label = "Do" if self.question.is_command else "Q"
-        return (
-            *messages,
-            Message("user", heading + briefing.task_text(label, self.question, self.bench.sketch)),
+        messages.append(
+            Message("user", heading + briefing.task_text(label, self.question, self.bench.sketch))
         )
+        if self.question.is_command:
+            return tuple(messages)
+        return tuple(Message(one.role, tidy_text(one.text, self.bench.sketch)) for one in messages)
 
     def next_request(self) -> Request:
         if self._under_review:
@@ -64,9 +70,10 @@ class Drafting(Strategy):
 
     def _request(self, *afterwards: Message) -> Request:
         attempt = self._attempt
-        messages = (*self._conversation(), *afterwards)
+        messages = (*self._fixed(), *self._conversation(), *afterwards)
         return Request(
             messages=messages,
+            fixed=0 if self.bench.settings.instructions else len(self._fixed()),
             max_tokens=_MOST_TOKENS,
             temperature=attempt.temperature,
             seed=attempt.seed,

@@ -12,6 +12,7 @@ from semobj.objects import words
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.tools.code import Finding
+from semobj.tools.completion import as_written
 
 OBJECTION = Finding(
     "On a second look, the model found that this program reads other data than was asked for."
@@ -24,16 +25,18 @@ def is_needed(question: str, code: str) -> bool:
 
 
 def request_for(question: str, code: str, sketch: Sketch) -> Request:
-    given = {f"{name} = {source}" for name, source in sketch.bindings.items()}
-    own = [
-        line for line in code.splitlines() if line not in given and not line.startswith(("import ", "from "))
-    ]
     messages = (
         Message("system", briefing.system_text(["review"], None)),
         *briefing.exchanges("review"),
-        Message("user", redact("\n".join([f"Q: {question}", *own]))),
+        Message("user", redact(f"Q: {question}\n{as_written(code, sketch)}")),
     )
-    return Request(messages=messages, max_tokens=1, temperature=0, grammar='root ::= "yes" | "no"')
+    return Request(
+        messages=messages,
+        fixed=len(messages) - 1,
+        max_tokens=1,
+        temperature=0,
+        grammar='root ::= "yes" | "no"',
+    )
 
 
 def objects(reply: Reply) -> bool:

@@ -45,9 +45,11 @@ _CALLS = "decline len sum max min next mean sorted list set any all str"
 
 def line_for(sketch: Sketch, variables: Iterable[str]) -> Shape:
     """Return the shape of one expression, which starts with a bracket, a common call or a known name."""
+    shown = f"{sketch.text}\n{sketch.extra}"
     names = [
         *variables,
-        *(name for name in sketch.bindings if re.search(rf"^{name} |in {name}\.", sketch.text, re.M)),
+        *(name for name in sketch.bindings if re.search(rf"^{name}\b|in {name}\.", shown, re.M)),
+        *re.findall(r"^ *([a-z]+)\.\w+\(obj", shown, re.M),
     ]
     starts = [
         *names,

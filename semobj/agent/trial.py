@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from semobj.agent.checks.typed import as_type, fits, type_name
 from semobj.agent.checks.units import check_units
 from semobj.agent.checks.wording import check_copies, check_reading, check_wording
 from semobj.agent.question import Question
+from semobj.agent.tidy_view import with_tidying
 from semobj.changes.rehearsal import rehearse
 from semobj.errors import EvaluationError, SecretUsed
 from semobj.objects.kinds import is_a
@@ -52,6 +54,8 @@ class Trial:
 
 def try_program(code: str, question: Question, bench: Workbench, *, mend: bool) -> Trial:
     """Run and check a program. With `mend`, apply each mechanical fix and try again."""
+    if mend and not question.is_command:
+        code = with_tidying(textwrap.dedent(code).strip(), bench.sketch)
     trial = _try(bench.complete(code), question, bench)
     for _ in range(_MOST_MENDS * mend):
         # An improvement must not hide a doubt about the program that it improves.

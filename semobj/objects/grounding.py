@@ -5,8 +5,10 @@ from __future__ import annotations
 import difflib
 import enum
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from semobj.objects import words
 from semobj.objects.outline import MINOR, Line
@@ -26,8 +28,8 @@ class Mention:
     places: tuple[str, ...]
     certain: bool
     """False when the words could as well be ordinary prose, or only resemble the value."""
-    is_start: bool = False
-    """The words are how values begin, and `spellings` has one example."""
+    part: Literal["whole", "start", "inside"] = "whole"
+    """Where in the values the words stand. Unless they are all of it, `spellings` has one example."""
 
 
 def normal(text: str) -> str:
@@ -62,7 +64,11 @@ def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
         is_plain = position in taken or len(token) < 4 or token.casefold() in words.FILLER or word in names
         if not is_plain and token.isalpha() and word in starts:
             spellings, places = known[starts[word]]
-            mentions.append(Mention(token, tuple(spellings)[:1], tuple(places)[:1], False, is_start=True))
+            place = next(iter(places))
+            inside = any(f" {token.casefold()}" in key and place in found[1] for key, found in known.items())
+            mentions.append(
+                Mention(token, tuple(spellings)[:1], (place,), False, "inside" if inside else "start")
+            )
     return mentions
 
 
@@ -72,7 +78,7 @@ def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dic
         texts = (
             v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum)
         )
-        for text in dict.fromkeys(texts):
+        for text, _ in Counter(texts).most_common():
             if text and len(text) <= _LONGEST_VALUE:
                 spellings, places = known.setdefault(normal(text), ({}, {}))
                 spellings[text] = places[line.code] = None

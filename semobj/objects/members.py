@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +14,9 @@ from semobj.objects.kinds import ancestry, is_library_class, per_class
 
 # What these bases add to a user's class is the framework's business, and says nothing of the data.
 _FRAMEWORKS = ("builtins.", "pydantic.", "typing.", "abc.", "enum.")
+_GETTER = re.compile(
+    r"(get|is|has|list)_?(?!.*(next|wait|lock|pass|event|response|line$|ch$))\w+|[a-z]+(list|s)", re.I
+)
 
 
 def doc_of(cls: type) -> str:
@@ -51,6 +56,32 @@ def methods_of(cls: type) -> dict[str, Any]:
     return {name: member for name, member in _public(cls) if inspect.isroutine(member) and callable(member)}
 
 
+@per_class
+def getters_of(cls: type) -> list[str]:
+    """Name the methods that take nothing and, going by their names, only report."""
+    return [
+        name
+        for name, method in methods_of(cls).items()
+        if _GETTER.fullmatch(name)
+        and not name.startswith(("read", "set", "pop", "process", "clear", "reset"))
+        and name not in ("keys", "values", "items")
+        and inspect.isfunction(method)
+        and method.__code__.co_argcount == 1
+        and gives_a_value(method)
+    ]
+
+
+def gives_a_value(function: Any) -> bool:
+    """Tell whether the function may return something. One that never does is there for its effect."""
+    if not inspect.isfunction(function) or inspect.isgeneratorfunction(function):
+        return returned_by(function) != "None"
+    return any(
+        (step.opname == "RETURN_VALUE" and not (last.opname == "LOAD_CONST" and last.argval is None))
+        or (step.opname == "RETURN_CONST" and step.argval is not None)
+        for last, step in itertools.pairwise(dis.get_instructions(function))
+    )
+
+
 def call_form(name: str, function: Any, *, bound: bool = True) -> str:
     """Write a call with the function's first parameters."""
     try:
@@ -87,5 +118,9 @@ def bearing_on(question: str, functions: dict[str, Any], most: int) -> list[str]
         in_doc = words.stems(first_sentence(functions[name].__doc__))
         return len(asked & own) ** 2 / len(own) + len(asked & in_doc) / 4, -len(name)
 
-    related = [name for name in functions if asked & words.stems(name)]
+    def is_related(name: str) -> bool:
+        own = words.stems(name.rpartition(".")[2]) - {"iter"}
+        return 2 * len(asked & own) > len(own) and gives_a_value(functions[name])
+
+    related = filter(is_related, functions)
     return sorted(related, key=score, reverse=True)[:most]

@@ -25,6 +25,8 @@ class Line:
     complete: bool = True
     """Whether `values` are all there are. A sample never proves that a value is absent."""
     children: list[Line] = field(default_factory=list)
+    tidied: Line | None = None
+    """A statement that turns this line's untidy text into proper values, with a note on those."""
 
     def text(self) -> str:
         return f"{self.code}  # {self.note}".strip() if self.note else self.code

@@ -7,12 +7,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from semobj.objects import members, words
+from semobj.objects.adapters import adapter_for
 from semobj.objects.grounding import Mention, find_mentions
 from semobj.objects.kinds import ancestry
 from semobj.objects.links import Link, find_links
 from semobj.objects.outline import MINOR, Line, Loop, walk
 from semobj.objects.secrets import redact
+from semobj.objects.spotlight import spotlight
 from semobj.objects.survey import Survey
+from semobj.objects.tidying import differ_in_spelling
 
 _BINDING = re.compile(r"(\w+) = (.+)")
 _MOST_EXTRA_LINES = 8
@@ -29,6 +32,9 @@ class Field:
     in_loop: bool
     is_untidy: bool
     """Some of its values differ only in letter case or in the spaces around them."""
+    tidying: str = ""
+    """A statement after which this column of text holds the numbers, dates or names that it means."""
+    tidy_note: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,10 @@ def sketch(
     extra += _library_methods(question, survey.library_objects)
     bindings = {found[1]: found[2] for line in above if (found := _BINDING.fullmatch(line.code))}
     bindings |= {loop.name: _all_members(loop) for loop in survey.loops} | survey.bindings
+    if run_code and (name in survey.library_objects or adapter_for(type(subject))):
+        named, lines = spotlight(mentions, above, bindings, {name: subject})
+        bindings = named | bindings
+        extra += [line.text() for line in lines]
     return Sketch(
         question,
         redact(_render(outline, shown) + _omission(left_out)),
@@ -87,7 +97,8 @@ def sketch(
                 line.name,
                 line.note,
                 bool(above[line] or line.children),
-                not structure_only and _is_untidy(line),
+                not structure_only and differ_in_spelling(line.values),
+                *((line.tidied.code, redact(line.tidied.note)) if line.tidied else ()),
             )
             for line in above
         ),
@@ -96,12 +107,6 @@ def sketch(
         bindings,
         ancestry(type(subject)),
     )
-
-
-def _is_untidy(line: Line) -> bool:
-    # In flags, symbols and other very short texts, letter case has meaning.
-    texts = {value for value in line.values if type(value) is str and sum(map(str.isalpha, value[:9])) > 1}
-    return len({text.strip().lower() for text in texts}) < len(texts)
 
 
 def _without_spots(lines: Sequence[Line]) -> list[Line]:
@@ -121,7 +126,7 @@ def _fitting(above: Mapping[Line, tuple[Line, ...]], room: int) -> set[Line]:
         if shown and (room < 0 or line.rank >= MINOR):
             break
         shown |= new
-    return shown
+    return {line for line in shown if not line.children or not shown.isdisjoint(line.children)} or shown
 
 
 def _bearing_on(
@@ -135,19 +140,23 @@ def _bearing_on(
             return 0  # a loop over a library's workings would lure the model away
         own = words.stems(line.name)
         share = len(asked & own) / (len(own) or 1)
-        return (share * len(asked & own) if share >= 0.5 or line.rank < MINOR else 0) + (line.code in places)
+        needed = (
+            0 if line.rank < MINOR else 2 if line.name.startswith("_") else 1 if line.note == "None" else 0.5
+        )
+        return (share * len(asked & own) if share >= needed else 0) + (line.code in places)
 
     best = sorted(filter(relevance, lines), key=lambda line: (-relevance(line), line.rank))
     return {one for line in best[:_MOST_EXTRA_LINES] for one in (line, *above[line], *line.children[:6])}
 
 
 def _library_methods(question: str, objects: Mapping[str, type]) -> list[str]:
-    methods = {
-        f"{code}.{name}": method
-        for code, cls in list(objects.items())[:3]
+    nearest = {
+        method: f"{code}.{name}"
+        for code, cls in reversed(list(objects.items())[:3])
         for name, method in members.methods_of(cls).items()
-        if members.returned_by(method) != "None"
+        if name not in members.getters_of(cls)
     }
+    methods = {call: method for method, call in nearest.items()}
     return [
         Line(members.call_form(name, methods[name]), members.first_sentence(methods[name].__doc__)).text()
         for name in members.bearing_on(question, methods, _MOST_METHODS)

@@ -8,14 +8,14 @@ import enum
 import itertools
 import keyword
 import re
-import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from semobj.objects import containers, members, peers, words
-from semobj.objects.adapters import Column, Value, adapter_for
+from semobj.objects.adapters import Column, Name, Value, adapter_for
+from semobj.objects.computed import computed_values
 from semobj.objects.kinds import inherits_from_object, is_code, is_iterator, is_library_class, is_scalar
 from semobj.objects.outline import MINOR, Line, Loop, Place
 from semobj.objects.preview import preview
@@ -25,7 +25,7 @@ from semobj.objects.summary import summarise
 _DEEPEST = 7
 _MOST_LINES = 3000
 _MOST_VALUES = 400_000
-_PROPERTY_SECONDS = 0.02
+_FEW = 8
 _FIELD_NAME = re.compile(r"""(?:\[['"](.*)['"]\]|\.(\w+)(?:\(\w*\))?)$""")
 
 
@@ -81,6 +81,9 @@ class Survey:
             return self._adapt(place)
         if not parts:
             dull = all(value is None for value in place.values) or all(map(is_code, place.values))
+            # What is the same on all of a library's many records tells none of them apart.
+            if place.in_library and len(place.values) > _FEW and type(place.values[0]) in (int, str, bytes):
+                dull = all(type(one) in (int, str, bytes) and one == place.values[0] for one in place.values)
             private = place.name.startswith("_")
             if isinstance(first := next((v for v in place.values if v is not None), None), enum.Enum):
                 self._note_class(place, type(first))
@@ -109,7 +112,8 @@ class Survey:
         place = replace(place, values=values, remark=remark)
         if describe == self._objects:
             # Waiting lets a collection of the same class go first, where the fields read best.
-            return self._later(place.minor(place.in_library and place.name.startswith("_")), describe)
+            is_working = place.name.startswith("_") or not any(peers.field_names(values[0]))
+            return self._later(place.minor(place.in_library and is_working), describe)
         return describe(place)
 
     def _note_class(self, place: Place, cls: type) -> None:
@@ -169,7 +173,7 @@ class Survey:
         line.values = [*scalars, *filter(is_scalar, held)]
 
     def _iterators(self, place: Place) -> None:
-        self._add(place, f"{type(place.values[0]).__name__}, which can be read once")
+        self._add(place.minor(place.in_library), f"{type(place.values[0]).__name__}, which can be read once")
         if self._run_code and len(place.values) == 1 and not hasattr(place.values[0], "fileno"):
             with contextlib.suppress(Exception):
                 first = list(itertools.islice(place.values[0], 20))
@@ -187,6 +191,10 @@ class Survey:
             if isinstance(part, str):
                 remarks.append(part)
                 continue
+            if isinstance(part, Name):
+                self.bindings.setdefault(part.name, part.source)
+                self._names.add(part.name)
+                continue
             found = _FIELD_NAME.search(part.code)
             name = (found[1] or found[2] or "") if found else part.code
             inner = place.part(part.code, (), name, 1 + position / 1000)
@@ -202,8 +210,14 @@ class Survey:
                 sections[column.under] = self._add(replace(place, name=""), "", code=column.under)
             place = replace(place, lines=sections[column.under].children)
         place = replace(place, complete=column.complete and place.complete, remark=column.note)
-        summary = self._summary(place, column.values) if len(column.values) else ""
-        self._add(place, summary, column.values)
+        values, kind = column.values, ""
+        if len(values) and all(type(value) is list for value in values):
+            values, kind = [item for value in values for item in value[:50]], "list of "  # type: ignore[index]
+        summary = self._summary(place, values) if len(values) else "nothing" * bool(kind)
+        line = self._add(place, kind + summary.removeprefix("one of " * bool(kind)), values)
+        if column.tidied and not self._structure_only:
+            tidy = column.tidied
+            line.tidied = Line(tidy.code, self._summary(place, tidy.values), values=tidy.values)
 
     def _collections(self, place: Place) -> None:
         kind = type(place.values[0]).__name__
@@ -303,7 +317,7 @@ class Survey:
         elif cls in self._classes:
             self._add(inside, f"has the same fields as {self._classes[cls]}")
         else:
-            header.note = "; ".join(filter(None, [header.note, self._about(objects[0], cls)]))
+            header.note = "; ".join(filter(None, [header.note, self._about(objects[0], cls, inside)]))
             self._object_fields(inside, cls)
 
     def _objects(self, place: Place) -> None:
@@ -314,7 +328,7 @@ class Survey:
             named = len(place.values) == 1 and self._run_code and not self._structure_only
             self._add(place, preview(first, 30) if named else cls.__name__)
             return
-        about = self._about(first, cls)
+        about = self._about(first, cls, place)
         if self._run_code and len(place.values) == 1 and not self._structure_only and not fields_of(first):
             about = "; ".join(
                 filter(None, [about, "" if inherits_from_object(cls, "__repr__") else preview(first, 80)])
@@ -340,7 +354,6 @@ class Survey:
         library = is_library_class(type(place.values[0]))
         if all(type(value) is cls for value in place.values):
             self._note_class(place, cls)
-        place = replace(place, in_library=library)
         distinct = list({id(value): value for value in place.values}.values())
         records = [
             dict(value._asdict()) if containers.is_named_tuple(value) else fields_of(value)
@@ -349,10 +362,11 @@ class Survey:
         if len(kinds := Counter(type(value).__name__ for value in distinct)) > 1:
             names = list(kinds.elements())
             self._add(place.part(f"type({place.code}).__name__", (), "type"), summarise(names), names)
-        computed = self._properties(cls, distinct, records[0]) if self._run_code else {}
+        computed = computed_values(cls, distinct, records[0]) if self._run_code else {}
         for name, values in computed.items():
             whole = place.complete and len(values) == len(distinct)
-            self._later(place.part(f"{place.code}.{name}", values, name, 1.1, complete=whole), self._describe)
+            part = place.part(f"{place.code}.{name}", values, name.removesuffix("()"), 1.1, complete=whole)
+            self._later(replace(part, in_library=library), self._describe)
         for record, value in zip(records, distinct, strict=True):
             record |= fields_of(value).get("__pydantic_extra__") or {}
         hidden = {f"_{name}" for name in computed}
@@ -360,6 +374,11 @@ class Survey:
             {k: v for k, v in record.items() if k not in hidden and str(k).isidentifier()}
             for record in records
         ]
+        # An object with nothing public keeps its data under private names.
+        public = (value for name, value in records[0].items() if not name.startswith("_"))
+        place = replace(place, in_library=library and (bool(computed) or any(v is not None for v in public)))
+        if library and place.loop and len(distinct) <= _FEW:
+            self._own_fields(place, place.loop, distinct, records)
         self._fields(place, records, "{}.{}")
         self._trees(place, cls, distinct, records[0])
         if library:
@@ -371,6 +390,22 @@ class Survey:
             note = "; ".join(filter(None, ["changes it" if returned == "None" else returned, doc]))
             self._add(place.part(f"{place.code}.{members.call_form(name, method)}", (), name, 2), note)
 
+    def _own_fields(
+        self, place: Place, loop: Loop, objects: list[Any], records: list[dict[str, Any]]
+    ) -> None:
+        """Name each member that alone is of its class, and move there the fields that only it has."""
+        kinds, shared = Counter(map(type, objects)), set.intersection(*map(set, records))
+        for value, record in zip(objects, records, strict=True):
+            kind = type(value).__name__
+            if kinds[type(value)] == 1 < len(kinds) and place.code == loop.variable and kind[0] != "_":
+                name = self._fresh(words.identifier(kind))
+                test = f"type({place.code}).__name__ == {kind!r}"
+                self.bindings[name] = f"next({place.code} {loop.clauses} if {test})"
+                own = replace(place, code=name, loop=None, lines=self.lines)
+                self._fields(own, [record], "{}.{}")
+                for field in record.keys() - shared:
+                    del record[field]
+
     def _trees(self, place: Place, cls: type, roots: Sequence[Any], fields: Mapping[str, Any]) -> None:
         """Name all the members of a tree, since no fixed number of loops reaches them."""
         for field, held in fields.items():
@@ -381,24 +416,6 @@ class Survey:
                 self.bindings[name] = f"{top}\nfor parent in {name}:\n    {name}.extend(parent.{field})"
                 note = f"list of every {cls.__name__} at any depth of .{field}, from {place.code} down"
                 self._add(place.part(name, (), "", 0.9, lines=self.lines), note)
-
-    def _properties(
-        self, cls: type, objects: Sequence[Any], stored: Mapping[str, Any]
-    ) -> dict[str, list[Any]]:
-        computed: dict[str, list[Any]] = {}
-        for name in members.properties_of(cls):
-            if name in stored:
-                continue
-            deadline = time.monotonic() + _PROPERTY_SECONDS
-            values = []
-            for value in objects[:200]:
-                with contextlib.suppress(Exception):
-                    values.append(getattr(value, name))
-                if time.monotonic() > deadline:
-                    break
-            if values:
-                computed[name] = values
-        return computed
 
     def _fields(self, place: Place, records: Sequence[Mapping[Any, Any]], form: str) -> None:
         columns: dict[Any, list[Any]] = defaultdict(list)
@@ -417,10 +434,9 @@ class Survey:
                 self._describe,
             )
 
-    def _about(self, value: object, cls: type) -> str:
-        return (
-            "" if self._structure_only else " ".join(filter(None, [members.doc_of(cls), self._hint(value)]))
-        )
+    def _about(self, value: object, cls: type, place: Place) -> str:
+        doc = "" if place.depth and is_library_class(cls) else members.doc_of(cls)
+        return "" if self._structure_only else " ".join(filter(None, [doc, self._hint(value)]))
 
     def _hint(self, value: Any) -> str:
         if self._run_code and not self._structure_only and hasattr(type(value), "__semobj_hint__"):

@@ -18,7 +18,7 @@ KINDS: tuple[dict[str, int], ...] = (
         "m metre meter": 1000,
         "km kilometre kilometer": 10**6,
     },
-    {"cent pence": 1, "euro eur dollar usd gbp": 100},
+    {"cent pence": 1, "euro eur dollar usd gbp pound": 100},
 )
 
 

@@ -9,6 +9,7 @@ import sys
 import textwrap
 from collections.abc import Collection, Mapping
 
+from semobj.objects.sketch import Sketch
 from semobj.tools.code import Code, names_in
 
 _FROM = {
@@ -19,7 +20,7 @@ _FROM = {
     "decimal": ("Decimal",),
 }
 _ALIASES = {"np": "numpy", "pd": "pandas", "pl": "polars", "nx": "networkx"}
-_MODULES = "ast calendar collections inspect itertools json logging math os re statistics sys traceback"
+_MODULES = "ast calendar collections email inspect itertools json logging math os re statistics sys traceback"
 
 
 def completed(text: str, variables: Collection[str], bindings: Mapping[str, str]) -> str:
@@ -39,6 +40,16 @@ def completed(text: str, variables: Collection[str], bindings: Mapping[str, str]
     except (SyntaxError, ValueError):
         pass  # running it reports the fault, with its line
     return text
+
+
+def as_written(text: str, sketch: Sketch) -> str:
+    """Return a whole program without the lines that a model may take for granted."""
+    given = {line for name, source in sketch.bindings.items() for line in f"{name} = {source}".splitlines()}
+    given |= {field.tidying for field in sketch.fields}
+    lines = text.splitlines()
+    return "\n".join(
+        line for line in lines if line not in given and not line.startswith(("import ", "from "))
+    )
 
 
 def with_definitions(text: str, lines: list[str]) -> str:

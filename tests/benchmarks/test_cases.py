@@ -13,6 +13,7 @@ from benchmarks.cases import scoring
 FOLDER = Path(scoring.__file__).parent
 SETS = {
     "questions": scoring.load(FOLDER),
+    "assorted": scoring.load(FOLDER / "assorted"),
     "validation": scoring.load(FOLDER / "validation"),
     "paper": scoring.load(FOLDER / "paper"),
 }
@@ -40,7 +41,8 @@ def near_miss(value):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "unanswerable"), [("questions", 120, 12), ("validation", 60, 6), ("paper", 8, 0)]
+    ("name", "count", "unanswerable"),
+    [("questions", 120, 12), ("assorted", 60, 6), ("validation", 60, 6), ("paper", 8, 0)],
 )
 def test_sizes(name, count, unanswerable):
     cases = SETS[name]

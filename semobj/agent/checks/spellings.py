@@ -8,22 +8,18 @@ from collections.abc import Iterator
 
 from semobj.objects.sketch import Sketch
 from semobj.tools.code import Code, Finding, operand
-from semobj.tools.completion import with_definitions
 
 
 def check_spellings(code: Code, sketch: Sketch) -> Iterator[Finding]:
+    if "pandas.NDFrame" in sketch.classes:
+        yield from _searches(code)
     if ".strip(" in code.text and re.search(r"\.(lower|upper|casefold|title)\(", code.text):
         return
     read = {*code.strings(), *(node.attr for node in code.nodes(ast.Attribute))}
     untidy = [field for field in sketch.fields if field.is_untidy and field.name in read]
     if untidy and "pandas.DataFrame" in sketch.classes:
-        lines = [
-            f"obj = obj.assign(**{{{field.name!r}: {field.code}.groupby({field.code}.str.strip().str.lower())"
-            ".transform(lambda spellings: spellings.mode()[0])})"
-            for field in untidy
-        ]
         advice = f"`{untidy[0].code}` has values that differ only in case or spaces; treat those as one."
-        yield Finding(advice, with_definitions(code.text, lines))
+        yield Finding(advice)
     elif untidy:
         varying = {
             spelling for one in sketch.mentions if len(one.spellings) > 1 for spelling in one.spellings
@@ -39,3 +35,14 @@ def check_spellings(code: Code, sketch: Sketch) -> Iterator[Finding]:
                         f"{text!r} is written in several ways; test `{mended}`.",
                         code.replaced((node, mended)),
                     )
+
+
+def _searches(code: Code) -> Iterator[Finding]:
+    """A search of a column's text should pass over missing values, and not depend on letter case."""
+    for call in code.nodes(ast.Call):
+        if ast.unparse(call.func).endswith(".str.contains") and len(call.args) == 1:
+            given = {keyword.arg for keyword in call.keywords}
+            added = [ast.keyword(name, ast.Constant(False)) for name in ("case", "na") if name not in given]
+            if added:
+                mended = ast.unparse(ast.Call(call.func, call.args, call.keywords + added))
+                yield Finding(f"Write `{mended}`.", code.replaced((call, mended)), optional=True)

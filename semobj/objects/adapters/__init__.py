@@ -1,10 +1,11 @@
 """Descriptions of the kinds of object whose stored fields say little, such as frames and connections."""
 
-from semobj.objects.adapters import code, files, graphs, markup, sql, tables
-from semobj.objects.adapters.registry import Column, Part, Value, adapter, adapter_for
+from semobj.objects.adapters import code, files, graphs, logs, mail, markup, sql, syntax, tables
+from semobj.objects.adapters.registry import Column, Name, Part, Value, adapter, adapter_for
 
 __all__ = [
     "Column",
+    "Name",
     "Part",
     "Value",
     "adapter",
@@ -12,7 +13,10 @@ __all__ = [
     "code",
     "files",
     "graphs",
+    "logs",
+    "mail",
     "markup",
     "sql",
+    "syntax",
     "tables",
 ]

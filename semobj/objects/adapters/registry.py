@@ -32,9 +32,19 @@ class Column:
     note: str = ""
     complete: bool = True
     """False when `values` is a sample."""
+    tidied: Column | None = None
+    """The same column as it is after the statement in its `code`, which turns untidy text into values."""
 
 
-Part = Value | Column | str
+@dataclass(frozen=True)
+class Name:
+    """A short name for an expression. A program that uses it gets the definition."""
+
+    name: str
+    source: str
+
+
+Part = Value | Column | Name | str
 """A plain string is a remark on the object as a whole."""
 
 Adapter = Callable[[Any, str], Iterable[Part]]

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, adapter, stride
+from semobj.objects.tidying import tidy_form
 
 _MOST_CELLS = 100_000
 
@@ -21,7 +25,14 @@ def pandas_frame(frame: Any, code: str) -> Iterator[Part]:
     sample = frame.iloc[::step]
     yield from _index(sample.index, code, step)
     for name, column in sample.items():
-        yield _pandas_column(f"{code}[{name!r}]", column, step)
+        found = _pandas_column(f"{code}[{name!r}]", column, step)
+        can_rebind = code.isidentifier() and isinstance(name, str) and column.dtype.kind == "O"
+        if can_rebind and (form := tidy_form(found.code, found.values)):
+            with contextlib.suppress(ValueError, TypeError):  # as with two columns of one name
+                tidy = eval(form, {code: sample, "pd": sys.modules["pandas"]})
+                statement = f"{code} = {code}.assign(**{{{name!r}: {form}}})"
+                found = replace(found, tidied=_pandas_column(statement, tidy, step))
+        yield found
 
 
 @adapter("pandas.Series")

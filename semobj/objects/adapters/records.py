@@ -1,0 +1,39 @@
+"""Describing a list of a library's objects by the expressions that read them."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+
+from semobj.objects import words
+from semobj.objects.adapters.registry import Column, Name, Part, stride
+
+
+def value_of(expression: str, **variables: object) -> object:
+    """Evaluate one of an adapter's own expressions, which may name any module that is loaded."""
+    return eval(expression, {**sys.modules, **variables})
+
+
+def records(variable: str, listing: str, owner: object, code: str, fields: Sequence[str]) -> Iterator[Part]:
+    """Yield a loop over `listing`, in which `@` stands for the owner. In a field, it stands for a member.
+
+    A field may end in `  # note`. The sketch shows the very expressions that were run.
+    """
+    name = words.plural(variable.rstrip("_"))
+    members = value_of(listing.replace("@", "owner"), owner=owner)
+    assert isinstance(members, list)
+    yield Name(name, listing.replace("@", code))
+    if not members:
+        yield Column(name, (), note="empty list")
+        return
+    step = stride(len(members), 1000)
+    for field in fields:
+        expression, _, note = field.replace("@", variable).partition("  # ")
+        read, values = eval(f"lambda {variable}: {expression}", dict(sys.modules)), []
+        for member in members[::step]:
+            with contextlib.suppress(Exception):
+                values.append(read(member))
+        if any(value not in ([], None) for value in values):
+            loop = f"for {variable} in {name}:  # {len(members)}"
+            yield Column(expression, values, under=loop, note=note, complete=step == 1)
