@@ -1,0 +1,1 @@
+"""Running an example in the sandbox, and seeing what happens inside it."""
