@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
+
+Basis = Literal["computed", "judged", "explained", "drawn"]
+"""What an answer rests on: a checked program, the model's reading of items, its own words, or a plot."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Experiment:
-    """A tool is about to run. `input` is Python for evaluate, answer and change, and plain text otherwise."""
+    """A tool is about to run. `input` is Python for a tool that takes code, and plain text otherwise."""
 
     tool: str
     input: str

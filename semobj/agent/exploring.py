@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 
 from semobj.agent import briefing, toolbox
-from semobj.agent.question import Question, Turn
+from semobj.agent.question import Question, Turn, remembered
+from semobj.agent.routing import route_of
 from semobj.agent.strategy import Profile, Proposal, Strategy
-from semobj.models.protocol import Message, Reply, Request, ToolCall
+from semobj.errors import EvaluationError, UsageError
+from semobj.models.protocol import Message, Reply, Request, ToolCall, ToolSpec
 from semobj.models.tokens import count_tokens
 from semobj.objects.secrets import redact
+from semobj.source.dossier import is_code_subject
 from semobj.tools.workbench import Workbench
 
 _MOST_RESULT_TOKENS = 12_000
 _DROPPED = "(This result was dropped to save room.)"
+_RARER = ("usages", "follow", "probe", "profile", "tour", "summarise")
 
 
 class Exploring(Strategy):
     def __init__(self, profile: Profile, bench: Workbench, question: Question, turns: Sequence[Turn]) -> None:
         super().__init__(profile, bench, question, turns)
-        tools = toolbox.tools_on(bench, is_command=question.is_command)
-        self._specs = tuple(toolbox.spec_of(name, tool) for name, tool in tools.items())
-        self._opening = (*self._bootstrap(), Message("user", self._task()))
+        self.turns = remembered(turns, profile.history_room)
+        self._route = route_of(question, bench.variables["obj"], bench.sketch)
+        self._tools = toolbox.tools_on(bench, question)
+        self._opening = (*self._bootstrap(), *self._earlier(), *self._task())
         self._history: list[Message] = []
         self._was_reminded = False
 
@@ -30,38 +36,68 @@ class Exploring(Strategy):
         """Open with calls that are already resolved, which spares a request and shows how to work."""
         policies = ["identity", "method", "command" if self.question.is_command else "output"]
         policies += ["structure"] * self.bench.structure_only
-        messages = [
+        return [
             Message("system", briefing.system_text(policies, self.bench.settings.instructions)),
             Message("user", "Get to know `obj`."),
-            *_resolved(
-                toolbox.make_call("inspect", "sketch001", path="obj"), self.bench.sketch.text, "Ready."
-            ),
+            *_resolved(toolbox.make_call("inspect", "sketch001", path="obj"), self.bench.sketch.text),
+            Message("assistant", "Ready."),
         ]
+
+    def _earlier(self) -> list[Message]:
+        messages = []
         for number, turn in enumerate(self.turns):
             messages.append(Message("user", redact(turn.question)))
             if turn.code is None:
-                messages.append(Message("assistant", "I could not answer that."))
+                messages.append(
+                    Message(
+                        "assistant", redact(turn.preview) if turn.is_prose else "I could not answer that."
+                    )
+                )
             else:
                 call = toolbox.make_call("answer", f"answer{number:03}", code=redact(turn.code))
-                messages += _resolved(call, turn.preview, "Answered.")
+                # Some servers refuse a user's turn straight after a tool's.
+                messages += [*_resolved(call, turn.preview), Message("assistant", "Answered.")]
         return messages
 
-    def _task(self) -> str:
+    def _task(self) -> list[Message]:
         kind = (
             "Command" if self.question.is_command else "Message" if self.question.is_message else "Question"
         )
-        return briefing.task_text(kind, self.question, self.bench.sketch)
+        task = briefing.task_text(kind, self.question, self.bench.sketch)
+        if self._route.kind == "plot":
+            return [Message("user", f"{briefing.system_text(['plot'], None)}\n\n{task}")]
+        if not self._route.is_in_words:
+            return [Message("user", task)]
+        messages = [Message("user", f"{briefing.system_text(['words'], None)}\n\n{task}")]
+        with contextlib.suppress(EvaluationError, UsageError):
+            if is_code_subject(self.bench.variables["obj"]):
+                messages += _resolved(
+                    toolbox.make_call("browse", "browse001", name="obj"), self.bench.browse("obj")
+                )
+        return messages
+
+    def _specs(self) -> tuple[ToolSpec, ...]:
+        """A question about data mostly ends with its first request, which so does without the rarer tools."""
+        is_brief = not self._history and not self._route.is_in_words
+        left_out = _RARER if is_brief else ()
+        return tuple(
+            toolbox.spec_of(name, tool) for name, tool in self._tools.items() if name not in left_out
+        )
 
     def next_request(self) -> Request:
         room = _MOST_RESULT_TOKENS
         for index, message in reversed(list(enumerate(self._history))):
             if message.role == "tool" and (room := room - count_tokens(message.text)) < 0:
                 self._history[index] = dataclasses.replace(message, text=_DROPPED)
-        return Request(messages=(*self._opening, *self._history), tools=self._specs)
+        return Request(messages=(*self._opening, *self._history), tools=self._specs())
 
     def read(self, reply: Reply) -> Sequence[ToolCall]:
         message = reply.message
         calls = toolbox.calls_in(message, self.final_tool)
+        if self._route.is_in_words and message.text.strip() and not message.calls:
+            # Words are what was asked for, and a block of Python among them is an example.
+            calls = (toolbox.make_call("explain", text=message.text),)
+            message = Message("assistant")
         if calls and not message.calls:
             message = Message("assistant", message.text, calls)
         if message.text or calls:
@@ -71,7 +107,10 @@ class Exploring(Strategy):
                 said = message.text.strip()[:500] or "nothing"
                 raise self.giving_up(f"The model gave no program that could be checked. It said: {said}")
             self._was_reminded = True
-            self._history.append(Message("user", f"Call `{self.final_tool}` with code, or call `decline`."))
+            in_words = "or `explain` if no value is asked for, " * self.question.takes_words
+            self._history.append(
+                Message("user", f"Call `{self.final_tool}` with code, {in_words}or call `decline`.")
+            )
         return calls
 
     def observed(self, call: ToolCall, output: str) -> None:
@@ -95,10 +134,5 @@ class Exploring(Strategy):
         raise self.giving_up(reason)
 
 
-def _resolved(call: ToolCall, result: str, remark: str) -> list[Message]:
-    # Some servers refuse a user's turn straight after a tool's.
-    return [
-        Message("assistant", calls=(call,)),
-        Message("tool", result, call_id=call.id),
-        Message("assistant", remark),
-    ]
+def _resolved(call: ToolCall, result: str) -> list[Message]:
+    return [Message("assistant", calls=(call,)), Message("tool", result, call_id=call.id)]

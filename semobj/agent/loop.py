@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from semobj.agent import toolbox
-from semobj.agent.events import Event, Experiment, Status, Step, Text
+from semobj.agent.endings import carry_out
+from semobj.agent.events import Basis, Event, Experiment, Status, Step
+from semobj.agent.guiding import guide
+from semobj.agent.inquiry import Inquiry, Work
 from semobj.agent.profiles import profile_for
 from semobj.agent.question import Question, Turn
-from semobj.agent.strategy import Proposal, Strategy
-from semobj.agent.trial import try_program
+from semobj.agent.strategy import Strategy
 from semobj.config import Settings
-from semobj.errors import CannotAnswer, EvaluationError, SecretUsed, UsageError
+from semobj.errors import EvaluationError, UsageError
+from semobj.models import embedding
 from semobj.models.budget import Budget
-from semobj.models.protocol import Model, Reply, Request, ToolCall, Usage
+from semobj.models.protocol import Model, ToolCall, Usage
 from semobj.tools.workbench import Workbench
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """An accepted program. For a command, the value is the `Change`."""
+    """An accepted answer. For a command, the value is the `Change`."""
 
     value: Any
     text: str
@@ -30,6 +33,7 @@ class Outcome:
     code: str
     steps: tuple[Step, ...]
     usage: Usage
+    basis: Basis = "computed"
 
 
 class Agent:
@@ -45,68 +49,58 @@ class Agent:
     ) -> None:
         self._model, self._settings, self._variables = model, settings, variables
         self._question, self._turns = question, turns
-        self._profile = profile_for(settings, model)
-        self._steps: list[Step] = []
+        self._budget: Budget | None = None
+
+    @property
+    def usage(self) -> Usage:
+        """What the work has taken so far, however it ended."""
+        return self._budget.usage if self._budget else Usage()
 
     def work(self) -> Generator[Event, None, Outcome]:
         self._model.prepare()
-        budget = Budget(self._settings)
+        self._budget = Budget(self._settings)
         yield Status("looking at the object")
-        bench = Workbench(self._variables, self._settings, self._question.text, self._profile.sketch_room)
-        strategy = self._profile.strategy(self._profile, bench, self._question, self._turns)
-        while not strategy.accepted:
-            request = strategy.next_request()
-            reply = yield from self._listen(request, budget.seconds_for_a_request())
-            budget.spend(reply.usage)
-            for call in strategy.read(reply):
-                if not strategy.accepted:
-                    yield from self._run(call, bench, strategy)
-        trial, text = strategy.accepted.trial, strategy.accepted.text
-        steps = tuple(self._steps)
-        return Outcome(trial.value, text or trial.preview, trial.preview, trial.code, steps, budget.usage)
+        profile = profile_for(self._settings, self._model)
+        embed = functools.partial(embedding.embed, download=self._model.embedded)
+        bench = Workbench(self._variables, self._settings, self._question.text, profile.sketch_room, embed)
+        inquiry = Inquiry(self._model, self._budget, profile, bench, self._question, self._turns)
+        accepted = yield from guide(inquiry, pursue) if profile.is_guided else pursue(inquiry)
+        trial, steps = accepted.trial, tuple(inquiry.steps)
+        text = accepted.text or trial.preview
+        return Outcome(trial.value, text, trial.preview, trial.code, steps, self.usage, accepted.basis)
 
-    def _listen(self, request: Request, seconds: float) -> Generator[Event, None, Reply]:
-        yield Status(f"asking {self._model.name}")
-        with contextlib.closing(self._model.complete(request, seconds)) as stream:
-            while True:
-                try:
-                    delta = next(stream)
-                except StopIteration as end:
-                    reply: Reply = end.value
-                    return reply
-                # A model without tools writes only its program, which is shown when it runs.
-                if request.tools and not delta.reasoning:
-                    yield Text(delta.text)
 
-    def _run(self, call: ToolCall, bench: Workbench, strategy: Strategy) -> Iterator[Event]:
-        tools = toolbox.tools_on(bench, is_command=self._question.is_command)
-        shown = call.arguments
-        try:
-            arguments = toolbox.arguments_of(call, tools)
-            shown = str(next(iter(arguments.values())))
-            yield Experiment(call.name, shown.strip())
-            result = tools[call.name](**arguments)
-        except (EvaluationError, UsageError) as error:
-            result = error
-        match result:
-            case toolbox.Decline(reason):
-                yield self._step(call.name, reason, "")
-                strategy.declined(reason)
-            case toolbox.Answer(code, text) | toolbox.Change(code, text):
-                try:
-                    trial = try_program(code, self._question, bench, mend=self._profile.mends)
-                except SecretUsed as error:
-                    raise CannotAnswer(str(error)) from None
-                doubts = () if trial.blocked else tuple(finding.text for finding in trial.findings)
-                output = trial.objections if trial.blocked else trial.preview
-                yield self._step(call.name, trial.code, output, trial.blocked, doubts)
-                strategy.proposed(call, Proposal(trial, text))
-            case _:
-                yield self._step(call.name, shown, str(result), isinstance(result, Exception))
-                strategy.observed(call, str(result))
+def pursue(inquiry: Inquiry) -> Work:
+    strategy = inquiry.profile.strategy(inquiry.profile, inquiry.bench, inquiry.question, inquiry.turns)
+    while not strategy.accepted:
+        request = strategy.next_request()
+        reply = yield from inquiry.ask(request, "words" if request.tools else "code")
+        for call in strategy.read(reply):
+            if not strategy.accepted:
+                yield from _run(call, inquiry, strategy)
+    return strategy.accepted
 
-    def _step(
-        self, tool: str, code: str, output: str, failed: bool = False, doubts: tuple[str, ...] = ()
-    ) -> Step:
-        self._steps.append(Step(tool, code, output, failed, doubts))
-        return self._steps[-1]
+
+def _run(call: ToolCall, inquiry: Inquiry, strategy: Strategy) -> Iterator[Event]:
+    tools = toolbox.tools_on(inquiry.bench, inquiry.question)
+    shown = call.arguments
+    try:
+        arguments = toolbox.arguments_of(call, tools)
+        shown = str(next(iter(arguments.values())))
+        yield Experiment(call.name, shown.strip())
+        result = tools[call.name](**arguments)
+    except (EvaluationError, UsageError) as error:
+        result = error
+    if isinstance(result, toolbox.Decline):
+        yield inquiry.step(call.name, result.reason, "")
+        strategy.declined(result.reason)
+    elif isinstance(result, toolbox.Ending):
+        proposal = yield from carry_out(result, inquiry)
+        trial, is_program = proposal.trial, proposal.basis in ("computed", "drawn")
+        doubts = () if trial.blocked else tuple(finding.text for finding in trial.findings)
+        output = trial.objections if trial.blocked else "" if proposal.basis == "explained" else trial.preview
+        yield inquiry.step(call.name, (is_program and trial.code) or shown, output, trial.blocked, doubts)
+        strategy.proposed(call, proposal)
+    else:
+        yield inquiry.step(call.name, shown, str(result), isinstance(result, Exception))
+        strategy.observed(call, str(result))

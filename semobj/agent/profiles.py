@@ -4,15 +4,39 @@ from __future__ import annotations
 
 from semobj.agent.drafting import Drafting
 from semobj.agent.exploring import Exploring
-from semobj.agent.strategy import Attempt, Profile
+from semobj.agent.strategy import Attempt, Profile, Reading
 from semobj.config import Settings
 from semobj.models.protocol import Model
 
 PROFILES = {
-    "capable": Profile(Exploring, sketch_room=3000, mends=False),
+    "capable": Profile(
+        Exploring,
+        sketch_room=3000,
+        history_room=12_000,
+        reading=Reading(
+            batches=10,
+            summary_batches=5,
+            batch_items=200,
+            batch_characters=40_000,
+            item_characters=2000,
+            prose_only=False,
+        ),
+        is_guided=False,
+        mends=False,
+    ),
     "small": Profile(
         Drafting,
         sketch_room=1800,
+        history_room=6000,
+        reading=Reading(
+            batches=8,
+            summary_batches=2,
+            batch_items=15,
+            batch_characters=700,
+            item_characters=200,
+            prose_only=True,
+        ),
+        is_guided=True,
         mends=True,
         attempts=(
             Attempt("line"),

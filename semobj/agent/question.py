@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from semobj.agent.checks.typed import require_type
 from semobj.errors import UsageError
 from semobj.objects import words
+from semobj.objects.preview import clip
 from semobj.objects.secrets import is_secret_name, redact
 
 LONGEST_QUESTION = 20_000
+_REMEMBERED_TURNS = 6
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class Question:
         if self.returns is not None:
             require_type(self.returns)
 
+    @property
+    def takes_words(self) -> bool:
+        """Whether prose may be the answer. A program that sent a message, or named a type, needs data."""
+        return not (self.is_message or self.is_command) and self.returns is None
+
     def names(self, argument: str) -> bool:
         """Tell whether the text refers to the argument by name. Otherwise it spells out its value."""
         return f"`{argument}`" in self.text
@@ -56,6 +63,23 @@ class Turn:
     question: str
     code: str | None
     preview: str
+    is_prose: bool = False
+    """It was answered in words, which `preview` holds. Then it has no `code`."""
+
+
+def remembered(turns: Sequence[Turn], room: int) -> list[Turn]:
+    """Return the last few turns that fit into `room` characters. The very last is always among them."""
+    kept: list[Turn] = []
+    longest = room // 4
+    for turn in reversed(turns[-_REMEMBERED_TURNS:]):
+        turn = replace(turn, question=clip(turn.question, longest), preview=clip(turn.preview, longest))
+        if len(turn.code or "") > 4 * longest:  # Half a program would mislead.
+            turn = replace(turn, code="...  # a program that is too long to show")
+        room -= len(turn.question) + len(turn.code or turn.preview)
+        if room < 0 and kept:
+            break
+        kept.insert(0, turn)
+    return kept
 
 
 def from_message(

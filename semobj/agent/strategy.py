@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from semobj.agent.question import Question, Turn
+from semobj.agent.events import Basis
+from semobj.agent.question import Question, Turn, remembered
 from semobj.agent.trial import Trial
 from semobj.errors import Candidate, CannotAnswer
 from semobj.models.protocol import Reply, Request, ToolCall
 from semobj.tools.workbench import Workbench
-
-_REMEMBERED_TURNS = 6
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,30 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How much of a collection a model reads for one question of judgement."""
+
+    batches: int
+    summary_batches: int
+    batch_items: int
+    batch_characters: int
+    item_characters: int
+    prose_only: bool
+    """Whether an item's other fields are left out where some hold phrases."""
+
+
+@dataclass(frozen=True)
 class Profile:
     """How to drive a model."""
 
     strategy: type[Strategy]
     sketch_room: int
     """How many characters the sketch may take."""
+    history_room: int
+    """How many characters earlier turns may take."""
+    reading: Reading
+    is_guided: bool
+    """Whether semobj tells the kind of question from its words, and does the browsing."""
     mends: bool
     """Whether mechanical fixes are made at once, rather than suggested."""
     attempts: tuple[Attempt, ...] = ()
@@ -50,6 +67,7 @@ class Proposal:
 
     trial: Trial
     text: str = ""
+    basis: Basis = "computed"
 
 
 class Strategy(ABC):
@@ -57,7 +75,7 @@ class Strategy(ABC):
 
     def __init__(self, profile: Profile, bench: Workbench, question: Question, turns: Sequence[Turn]) -> None:
         self.profile, self.bench, self.question = profile, bench, question
-        self.turns = turns[-_REMEMBERED_TURNS:]
+        self.turns = remembered([turn for turn in turns if not turn.is_prose], profile.history_room)
         self.final_tool = "change" if question.is_command else "answer"
         self.held_back: list[Trial] = []
         self.accepted: Proposal | None = None
@@ -83,6 +101,6 @@ class Strategy(ABC):
         """Take in the model's word that there is no answer, and raise `CannotAnswer` if that settles it."""
 
     def giving_up(self, reason: str) -> CannotAnswer:
-        trials = {trial.code: trial for trial in self.held_back}.values()
+        trials = {trial.code: trial for trial in self.held_back if trial.code}.values()
         unsure = "The model was not sure of it, and no other program gave the same result."
         return CannotAnswer(reason, [Candidate(t.code, t.preview, t.objections or unsure) for t in trials])

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from semobj.agent.question import Question
 from semobj.errors import UsageError
 from semobj.models.protocol import Message, ToolCall, ToolSpec
 from semobj.models.text import new_call_id
-from semobj.tools.workbench import Workbench
+from semobj.tools.workbench import TOOLS, Workbench
 
 _FENCED = re.compile(r"```(?:python|py)?[ \t]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
 _DECLINING = re.compile(r"""^\s*(?:\w+ = |print\()?decline\(\s*f?(["'])(.*)\1""", re.MULTILINE)
@@ -39,19 +40,50 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Explain:
+    """Answer in words, as Markdown, when asked what something means, why, or how to do it. Never for data."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Answer by meaning, where no field decides: each of `items` (code) is read against `criterion`.
+
+    `then` is code that gives the answer from the `chosen` items.
+    """
+
+    items: str
+    criterion: str
+    then: str = "chosen"
+
+
+@dataclass(frozen=True)
+class Summarise:
+    """Answer with a summary in words of `items` (code), which are read in batches."""
+
+    items: str
+
+
+@dataclass(frozen=True)
 class Decline:
     """Say that the object holds no data to answer with, and what is missing."""
 
     reason: str
 
 
-EXPLORING = ("evaluate", "inspect", "browse", "usages")
+Ending = Answer | Change | Explain | Judge | Summarise
 
 
-def tools_on(bench: Workbench, *, is_command: bool) -> dict[str, Callable[..., Any]]:
+def tools_on(bench: Workbench, question: Question) -> dict[str, Callable[..., Any]]:
     """Return the tools by name. Those that end the work only wrap their arguments, for the loop to act on."""
-    final = {"change": Change} if is_command else {"answer": Answer}
-    return {name: getattr(bench, name) for name in EXPLORING} | final | {"decline": Decline}
+    tools: dict[str, Callable[..., Any]] = {name: getattr(bench, name) for name in TOOLS}
+    tools |= {"change": Change} if question.is_command else {"answer": Answer}
+    if question.takes_words:
+        tools["explain"] = Explain
+    if not (question.is_command or bench.structure_only):
+        tools |= {"judge": Judge, "summarise": Summarise} if question.takes_words else {"judge": Judge}
+    return tools | {"decline": Decline}
 
 
 def spec_of(name: str, tool: Callable[..., Any]) -> ToolSpec:

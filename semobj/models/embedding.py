@@ -40,13 +40,13 @@ def fetch() -> None:
     """Download the model (24 MB) unless it is there, or raise `ModelError`."""
     from filelock import FileLock
 
-    from semobj.models.embedded.download import _download
+    from semobj.models.embedded.download import LOCK, download_files
 
     try:
         (folder() / _WEIGHTS).parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder() / "download.lock"):
+        with FileLock(folder() / LOCK):
             if not is_fetched():
-                _download(REPOSITORY, (_TOKENIZER, _WEIGHTS), folder(), room_after=0)
+                download_files(REPOSITORY, (_TOKENIZER, _WEIGHTS), folder(), room_after=0)
     except OSError as error:
         raise ModelError(
             f"The embedding model cannot be saved: {error}. Set SEMOBJ_CACHE to use another folder."

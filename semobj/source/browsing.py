@@ -47,7 +47,7 @@ def browse(name: str, subject: object, namespace: Mapping[str, object], structur
     if isinstance(target, type):
         return page.of_class(target)
     label = next(step for step in reversed(steps_of(name)) if isinstance(step, str))
-    if function := _function_in(target):
+    if function := function_in(target):
         return page.of_function(label, function)
     lead = ""
     if type(target) in (list, tuple, set, frozenset, deque, dict) and target:
@@ -62,7 +62,7 @@ def browse(name: str, subject: object, namespace: Mapping[str, object], structur
     return lead + page.of_class(type(target))
 
 
-def _function_in(member: Any) -> Any:
+def function_in(member: Any) -> Any:
     """Return the function inside a method, property or decorator, or None if this is data."""
     if isinstance(member, property):
         member = member.fget or member
@@ -140,7 +140,7 @@ class _Page:
         for name, value in list(vars(module).items()):
             if belongs(name, value):
                 kind = (
-                    "classes" if isinstance(value, type) else "functions" if _function_in(value) else "values"
+                    "classes" if isinstance(value, type) else "functions" if function_in(value) else "values"
                 )
                 groups[kind].append(self.entry(name, value))
         sections = [(f"# {kind}", entries) for kind, entries in groups.items() if entries]
@@ -148,10 +148,10 @@ class _Page:
 
     def entry(self, name: str, member: Any) -> _Entry:
         if isinstance(member, type):
-            methods = [key for key, one in vars(member).items() if key[0] != "_" and _function_in(one)]
+            methods = [key for key, one in vars(member).items() if key[0] != "_" and function_in(one)]
             listing = f": {clip(', '.join(methods), 200)}" if methods else ""
             return _Entry(name, _class_line(member) + listing, self._note(member))
-        if (function := _function_in(member)) is None:
+        if (function := function_in(member)) is None:
             return _Entry(name, f"{name}: {type(member).__name__}{self._value(name, member, ' = {}')}")
         if isinstance(member, property | functools.cached_property) or not callable(function):
             returned = self._signature(function).partition(" -> ")[2]
@@ -171,7 +171,7 @@ class _Page:
         for name, annotation in fields.items():
             if is_shown(name):
                 typed = f"{name}: {_annotation(annotation)}" if annotation else name
-                has_default = name in vars(cls) and not _function_in(vars(cls)[name])
+                has_default = name in vars(cls) and not function_in(vars(cls)[name])
                 yield _Entry(
                     name, typed + (self._value(name, vars(cls)[name], " = {}") if has_default else "")
                 )

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import linecache
+import itertools
 import re
 import sys
 import textwrap
-import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +18,14 @@ from semobj.objects.kinds import is_code
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.objects.words import stems
+from semobj.source.cells import cells, parsed
 from semobj.source.locate import definitions_near, module_of, resolve, steps_of
 from semobj.source.ownership import is_user_module, module_file
+from semobj.source.ranking import Embed, by_words, diverse_sample
 
 _MOST_SHOWN = {"Implementors": 6, "Uses": 10}
 _MOST_FILES, _MOST_PARSED_CHARACTERS = 4_000, 3_000_000
-_CELL = re.compile(r"<ipython-input-|ipykernel_\d+")
+_MOST_RANKED = 200
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -37,11 +38,38 @@ class _Hit:
     snippet: str
 
 
-def usages(name: str, query: str, subject: object, structure_only: bool = False) -> str:
-    """List implementors and users of the name in the subject's package, the user's modules and cells.
+@dataclass(frozen=True)
+class Usages:
+    """What a search found. It can leave the sandbox, to be sampled where the embedding model is."""
 
-    Those that share words with the query come first, spread over files. Matching is by the name's last
-    part, so `Order.total` also finds `cart.total`. With `structure_only`, only their names come out.
+    word: str
+    query: str
+    hits: dict[str, list[_Hit]]
+    """The likeliest hits of each kind."""
+    counts: dict[str, int]
+    unread: int
+
+    def sample(self, embed: Embed = by_words) -> str:
+        """Write out a few hits of each kind, which differ from each other and are near the query."""
+        lines = []
+        for kind, hits in self.hits.items():
+            texts = [f"{hit.scope} {hit.snippet} {hit.file.removesuffix('.py')}" for hit in hits]
+            chosen = [hits[one] for one in diverse_sample(texts, self.query, _MOST_SHOWN[kind], embed)]
+            lines.append(f"{kind} of {self.word} ({len(chosen)} of {self.counts[kind]}):")
+            for hit in chosen:
+                lines.append(f"{hit.file}:{hit.line} in {hit.scope or 'the top level'}")
+                lines += [textwrap.indent(hit.snippet, "    ")] * bool(hit.snippet)
+        if self.unread:
+            lines.append(f"{self.unread} more files mention {self.word} and were not read.")
+        nothing = f"No use of {self.word} was found in the subject's package, your modules or cells."
+        return redact("\n".join(lines)) or nothing
+
+
+def usages(name: str, query: str, subject: object, structure_only: bool = False) -> Usages:
+    """Find implementors and users of the name in the subject's package, the user's modules and cells.
+
+    Matching is by the name's last part, so `Order.total` also finds `cart.total`. With `structure_only`,
+    only their names come out.
     """
     *owners, word = (step for step in steps_of(name) if isinstance(step, str))
     if word == "obj":
@@ -63,27 +91,31 @@ def usages(name: str, query: str, subject: object, structure_only: bool = False)
         room -= len(texts[file])
     if not hits:
         resolve(name, subject, {})  # raises, with the nearest names, if the name itself is unknown
-        return f"No use of {word} was found in the subject's package, your modules or cells."
 
-    lines = []
-    for kind, most in _MOST_SHOWN.items():
-        if found := [hit for hit in hits if hit.kind == kind]:
-            chosen = _sample(found, wanted, most)
-            lines.append(f"{kind} of {word} ({len(chosen)} of {len(found)}):")
-            for hit in chosen:
-                lines.append(f"{hit.file}:{hit.line} in {hit.scope or 'the top level'}")
-                if not structure_only:
-                    lines.append(textwrap.indent(clip(redact(hit.snippet), 240), "    "))
-    if unread:
-        lines.append(f"{unread} more files mention {word} and were not read.")
-    return redact("\n".join(lines))
+    def shared(hit: _Hit) -> _Hit:
+        return replace(hit, snippet="" if structure_only else clip(redact(hit.snippet), 240))
+
+    found = {kind: own for kind in _MOST_SHOWN if (own := [hit for hit in hits if hit.kind == kind])}
+    likeliest = {kind: list(map(shared, _likeliest(own, wanted))) for kind, own in found.items()}
+    counts = {kind: len(own) for kind, own in found.items()}
+    return Usages(
+        word, query or " ".join(owner for owner in owners if owner != "obj"), likeliest, counts, unread
+    )
+
+
+def _likeliest(hits: list[_Hit], wanted: set[str]) -> list[_Hit]:
+    """Keep as many hits as can be embedded in a second: those with the query's words, then from every file."""
+    places = defaultdict[str, Iterator[int]](itertools.count)
+    order = {
+        hit: (-len(wanted & stems(f"{hit.scope} {hit.snippet}")), next(places[hit.file])) for hit in hits
+    }
+    return sorted(hits, key=order.__getitem__)[:_MOST_RANKED]
 
 
 def _sources(subject: object) -> Iterator[tuple[str, str]]:
     """Yield the short name and the text of each cell and file to search."""
-    cells = (entry for name, entry in list(linecache.cache.items()) if _CELL.search(name) and len(entry) == 4)
-    for number, entry in enumerate(cells, 1):
-        yield f"cell {number}", "".join(entry[2])
+    for number, text in enumerate(cells().values(), 1):
+        yield f"cell {number}", text
 
     homes = (module.__name__ for module in map(module_of, definitions_near(subject)) if module)
     nearest = next((name for name in homes if name != "builtins"), "__main__")
@@ -104,10 +136,7 @@ def _sources(subject: object) -> Iterator[tuple[str, str]]:
 
 def _hits_in(file: str, text: str, word: str) -> list[_Hit]:
     """Confirm a text match on the syntax tree, which leaves out comments, strings and imports."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
+    if (tree := parsed(text)) is None:
         return []
     lines = text.split("\n")
     mentioned = [number for number, line in enumerate(lines, 1) if word in line]
@@ -144,19 +173,3 @@ def _hits_in(file: str, text: str, word: str) -> list[_Hit]:
             (child, scope, node if isinstance(node, ast.stmt) else statement) for child in children[::-1]
         ]
     return list(hits.values())
-
-
-def _sample(hits: list[_Hit], wanted: set[str], most: int) -> list[_Hit]:
-    """Choose by relevance, less a little for each chosen hit from the same file or with the same text."""
-    relevance = {
-        hit: 2 * len(wanted & stems(hit.scope)) + len(wanted & stems(f"{hit.file} {hit.snippet}"))
-        for hit in hits
-    }
-    taken: Counter[str] = Counter()
-    chosen: list[_Hit] = []
-    while relevance and len(chosen) < most:
-        best = max(relevance, key=lambda hit: relevance[hit] - taken[hit.file] / 2 - taken[hit.snippet])
-        del relevance[best]
-        taken.update([best.file, best.snippet])
-        chosen.append(best)
-    return chosen

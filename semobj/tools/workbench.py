@@ -13,8 +13,11 @@ from semobj.objects.preview import preview
 from semobj.objects.sketch import Sketch, sketch
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masked import run_masked
-from semobj.source.browsing import browse
-from semobj.source.references import usages
+from semobj.source.browsing import LIMIT, browse
+from semobj.source.cells import cells, restore
+from semobj.source.dossier import dossier, is_code_subject
+from semobj.source.ranking import Embed, by_words
+from semobj.source.references import Usages, usages
 from semobj.tools.completion import completed
 from semobj.tools.hints import run_with_hints
 from semobj.tools.inspection import describe_part
@@ -22,14 +25,23 @@ from semobj.tools.removal import with_removal
 
 T = TypeVar("T")
 
+TOOLS = ("evaluate", "inspect", "browse", "usages")
+"""The methods of a `Workbench` that a model may call."""
 _SKETCH_SECONDS = 4.0
 
 
 class Workbench:
     """The subject `obj` and any arguments, sketched for one question."""
 
-    def __init__(self, variables: Mapping[str, object], settings: Settings, question: str, room: int) -> None:
-        self.variables, self.settings = variables, settings
+    def __init__(
+        self,
+        variables: Mapping[str, object],
+        settings: Settings,
+        question: str,
+        room: int,
+        embed: Embed = by_words,
+    ) -> None:
+        self.variables, self.settings, self.embed = variables, settings, embed
         self.structure_only = settings.share == "structure"
         job = functools.partial(sketch, question=question, room=room, structure_only=self.structure_only)
         # A sketch reads iterators and runs properties.
@@ -49,7 +61,8 @@ class Workbench:
     ) -> T:
         """Call `job(*arguments, sketch, structure_only, variables)` in isolation, with secrets masked."""
         bound = functools.partial(job, *arguments, self.sketch, self.structure_only)
-        return run_masked(bound, self.variables, self.settings, live=live, code=code)
+        with_cells = functools.partial(_with_cells, cells(), bound)
+        return run_masked(with_cells, self.variables, self.settings, live=live, code=code)
 
     def evaluate(self, code: str) -> str:
         """Run Python over `obj` to find something out, and see its last expression and what it printed.
@@ -70,7 +83,12 @@ class Workbench:
 
     def usages(self, name: str, query: str = "") -> str:
         """Show code that calls or implements `name`, favouring what matches `query`."""
-        return self.run(_usages, name, query)
+        return self.run(_usages, name, query).sample(self.embed)
+
+
+def _with_cells(texts: dict[str, str], job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
+    restore(texts)
+    return job(variables)
 
 
 def _evaluate(code: str, sketch: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
@@ -82,8 +100,10 @@ def _evaluate(code: str, sketch: Sketch, structure_only: bool, variables: dict[s
 
 
 def _browse(name: str, _: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
+    if name.strip() == "obj" and is_code_subject(variables["obj"]):
+        return dossier(variables["obj"], LIMIT, structure_only)
     return browse(name, variables["obj"], variables, structure_only)
 
 
-def _usages(name: str, query: str, _: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
+def _usages(name: str, query: str, _: Sketch, structure_only: bool, variables: dict[str, Any]) -> Usages:
     return usages(name, query, variables["obj"], structure_only)

@@ -1,4 +1,4 @@
-"""Exceptions, tracebacks, frames, classes, functions and modules."""
+"""Exceptions, tracebacks, frames, classes, functions, modules and profiles."""
 
 from __future__ import annotations
 
@@ -61,9 +61,17 @@ def _frames(source: str, entries: Sequence[tuple[FrameType, int]], innermost: st
     for depth, (frame, line) in enumerate(entries[::-1][:_INNERMOST_FRAMES], 1):
         role = innermost if depth == 1 else "its caller"
         yield Column(f"frames[-{depth}].f_code.co_name", [names[-depth]], note=f"{role}, at line {line}")
-        if names[-depth] != "<module>":
-            for name, value in frame.f_locals.items():
+        if names[-depth] != "<module>" or depth == 1:
+            for name, value in variables_of(frame).items():
                 yield Value(f"frames[-{depth}].f_locals[{name!r}]", value)
+
+
+def variables_of(frame: FrameType) -> dict[str, object]:
+    """Return a frame's locals. Of a module or a cell, which holds much else, the data that its code names."""
+    if frame.f_code.co_name != "<module>":
+        return dict(frame.f_locals)
+    named = {name: frame.f_locals[name] for name in frame.f_code.co_names if name in frame.f_locals}
+    return {name: value for name, value in named.items() if not name.startswith("_") and not is_code(value)}
 
 
 @adapter(type)
@@ -87,6 +95,32 @@ def function(function: FunctionType, code: str) -> Iterator[Part]:
     yield f"the function {form}. {members.first_sentence(function.__doc__)}"
     yield Column(f"inspect.signature({code}).parameters", (), note="its parameters by name")
     yield Column(f"inspect.getsource({code})", (), note="its source")
+
+
+@adapter("pstats.Stats")
+def profile(stats: Any, code: str) -> Iterator[Part]:
+    yield "a profile of a run"
+    yield Value(f"{code}.total_tt", stats.total_tt)
+    yield Value(f"{code}.total_calls", stats.total_calls)
+    row = "dict(name=name, file=file, line=line, calls=calls, own_seconds=own, cumulative_seconds=total)"
+    loop = f"for (file, line, name), (_, calls, own, total, _) in {code}.stats.items()"
+    yield Column(f"functions = [{row} {loop}]", (), note="one dict for each function that ran")
+    yield Value("functions", profiled_functions(stats))
+
+
+def profiled_functions(stats: Any) -> list[dict[str, Any]]:
+    """Return a record for each function of a `pstats.Stats`."""
+    return [
+        {
+            "name": name,
+            "file": file,
+            "line": line,
+            "calls": calls,
+            "own_seconds": own,
+            "cumulative_seconds": total,
+        }
+        for (file, line, name), (_, calls, own, total, _) in stats.stats.items()
+    ]
 
 
 def _namespace(owner: Any, code: str) -> Iterator[Part]:

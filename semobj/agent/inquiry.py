@@ -1,0 +1,83 @@
+"""One question in hand: what every way of answering it works with."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from semobj.agent import briefing
+from semobj.agent.events import Event, Status, Step, Text
+from semobj.agent.question import Question, Turn
+from semobj.agent.strategy import Profile, Proposal
+from semobj.models.budget import Budget
+from semobj.models.protocol import Message, Model, Reply, Request
+from semobj.objects.secrets import redact
+from semobj.tools.workbench import Workbench
+
+Work: TypeAlias = Generator[Event, None, Proposal]
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    model: Model
+    budget: Budget
+    profile: Profile
+    bench: Workbench
+    question: Question
+    turns: Sequence[Turn]
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def subject(self) -> object:
+        return self.bench.variables["obj"]
+
+    @property
+    def requests_left(self) -> int:
+        return self.bench.settings.max_steps - self.budget.usage.requests
+
+    def step(
+        self, tool: str, given: str, output: str, failed: bool = False, doubts: tuple[str, ...] = ()
+    ) -> Step:
+        """Keep an experiment's result for the answer, and return it as an event."""
+        self.steps.append(Step(tool, given, output, failed, doubts))
+        return self.steps[-1]
+
+    def request(
+        self, policy: str, *said: str, most_tokens: int, grammar: str = "", prefill: str = ""
+    ) -> Request:
+        """Make a request without tools: a policy, then what the user and the model say in turn."""
+        standing = self.bench.settings.instructions
+        messages = [
+            Message("assistant" if place % 2 else "user", redact(text)) for place, text in enumerate(said)
+        ]
+        return Request(
+            messages=(Message("system", briefing.system_text([policy], standing)), *messages),
+            fixed=0 if standing else 1,
+            # A hosted model may spend a limit on its reasoning.
+            max_tokens=most_tokens if self.profile.is_guided else None,
+            temperature=0,
+            prefill=prefill,
+            grammar=grammar,
+        )
+
+    def ask(
+        self, request: Request, writes: Literal["words", "code", "verdicts"], status: str = ""
+    ) -> Generator[Event, None, Reply]:
+        """Send one request within the budget, and report the reply as it streams in."""
+        seconds, written = self.budget.seconds_for_a_request(), ""
+        yield Status(status or f"asking {self.model.name}")
+        with contextlib.closing(self.model.complete(request, seconds)) as stream:
+            while True:
+                try:
+                    delta = next(stream)
+                except StopIteration as end:
+                    reply: Reply = end.value
+                    self.budget.spend(reply.usage)
+                    return reply
+                written += "" if delta.reasoning else delta.text
+                if writes == "words" and not delta.reasoning:
+                    yield Text(delta.text)
+                elif writes == "code" and "`" not in (line := written.rpartition("\n")[2].strip()) and line:
+                    yield Status(f"writing {line}")

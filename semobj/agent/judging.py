@@ -1,0 +1,143 @@
+"""Questions of judgement: the model reads a collection in batches, to choose from it or to sum it up."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Generator, Sequence
+
+from semobj.agent import explanation
+from semobj.agent.events import Event
+from semobj.agent.inquiry import Inquiry, Work
+from semobj.agent.strategy import Proposal, Reading
+from semobj.agent.trial import try_program
+from semobj.errors import CannotAnswer
+from semobj.tools.items import Items, read_items
+
+_VERDICT = re.compile(r"^\W*(\d+)\W+(yes|no)\b", re.IGNORECASE | re.MULTILINE)
+
+
+def items_of(code: str, inquiry: Inquiry) -> Items:
+    if inquiry.bench.structure_only:
+        raise CannotAnswer(
+            'This takes reading the items, and with share="structure" the model is shown no values.'
+        )
+    reading = inquiry.profile.reading
+    return inquiry.bench.run(read_items, code, reading.item_characters, reading.prose_only, code=code)
+
+
+def select(code: str, criterion: str, ending: str, inquiry: Inquiry) -> Work:
+    """Have every item of `code` judged. `ending` computes the answer from those that were `chosen`."""
+    items = items_of(code, inquiry)
+    texts = [text for text in dict.fromkeys(items.texts) if text]
+    batches = _batches(texts, inquiry.profile.reading)
+    if len(batches) > (most := _most_batches(inquiry)) or len(items.texts) < items.count:
+        raise CannotAnswer(
+            f"There are {items.count:,} items to judge, and this model reads at most {sum(map(len, batches[:most])):,} "
+            "different ones of this length for a question. None was read. Ask for a part of them, and then "
+            '"which of those are ...?", or ask which ones contain a word.'
+        )
+    accepted: set[str] = set()
+    for number, batch in enumerate(batches, 1):
+        accepted |= yield from _verdicts(batch, criterion, f"batch {number} of {len(batches)}", inquiry)
+    if items_of(code, inquiry) != items:
+        raise CannotAnswer(
+            "The items changed, or changed their order, while they were read. Ask about a list of them."
+        )
+    positions = [place for place, text in enumerate(items.texts) if text in accepted]
+    # The checks on wording would miss the question's words in a program that only picks by position.
+    question = dataclasses.replace(inquiry.question, text="the result", earlier_code=None)
+    trial = try_program(f"{items.choosing(code, positions)}\n{ending}", question, inquiry.bench, mend=False)
+    trial = dataclasses.replace(trial, findings=tuple(one for one in trial.findings if one.blocks))
+    account = f"{_account(items, items.count)} In the model's judgement, {len(positions):,} of them fit."
+    return Proposal(trial, account, "judged")
+
+
+def summarise(code: str, inquiry: Inquiry) -> Work:
+    """Have the items of `code` summed up, each batch together with the summary of those before it."""
+    items = items_of(code, inquiry)
+    reading, step = inquiry.profile.reading, 1
+    # A summary takes no line of output for each item, so only the length of a batch is limited.
+    reading = dataclasses.replace(
+        reading, batch_items=len(items.texts), batch_characters=2 * reading.batch_characters
+    )
+    most = max(1, min(_most_batches(inquiry), reading.summary_batches))
+    while len(batches := _batches(_tallied(items.texts[::step]), reading)) > most:
+        step += 1 + step // 8
+    if not batches:
+        raise CannotAnswer("There is no text to summarise.")
+    summary = ""
+    for number, batch in enumerate(batches, 1):
+        earlier = f"Summary of the earlier items: {summary}\n\nMore items:" if summary else "Items:"
+        said = "\n".join([earlier, *batch, "", f"Q: {inquiry.question.text}"])
+        label = f"batch {number} of {len(batches)}"
+        request = inquiry.request("summarise", said, most_tokens=120, grammar=explanation.PARAGRAPH)
+        reply = yield from inquiry.ask(
+            request, "words" if number == len(batches) else "verdicts", f"reading {label}"
+        )
+        summary = explanation.whole_sentences(reply)
+        yield inquiry.step("read", label, summary)
+    checked = yield from explanation.without_failures(summary, inquiry, "\n".join(items.texts))
+    return explanation.explained(
+        f"{checked.text}\n\n{_account(items, len(items.texts[::step]))}", checked.snippets, inquiry
+    )
+
+
+def _verdicts(
+    batch: Sequence[str], criterion: str, label: str, inquiry: Inquiry
+) -> Generator[Event, None, set[str]]:
+    """Return the texts that fit. An item without a verdict does not count as read."""
+    numbered = [f"{number}. {text}" for number, text in enumerate(batch, 1)]
+    said = "\n".join([*numbered, "", f"Which are: {criterion}"])
+    grammar = "root ::= " + ' "\\n" '.join(
+        f'"{number}" (" yes" | " no")' for number in range(1, len(batch) + 1)
+    )
+    request = inquiry.request("judge", said, most_tokens=6 * len(batch), grammar=grammar)
+    for _ in range(2):
+        reply = yield from inquiry.ask(request, "verdicts", f"reading {label}")
+        verdicts = {
+            int(number): word.lower() == "yes" for number, word in _VERDICT.findall(reply.message.text)
+        }
+        if all(number in verdicts for number in range(1, len(batch) + 1)):
+            fitting = [text for number, text in enumerate(batch, 1) if verdicts[number]]
+            yield inquiry.step("read", label, "\n".join([f"{len(fitting)} of {len(batch)} fit", *fitting]))
+            return set(fitting)
+        yield inquiry.step("read", label, "Some items got no verdict.", failed=True)
+    raise CannotAnswer(
+        f"The model did not judge every item of {label}. Ask about fewer items, or use another model."
+    )
+
+
+def _most_batches(inquiry: Inquiry) -> int:
+    return min(inquiry.profile.reading.batches, inquiry.requests_left)
+
+
+def _batches(texts: Sequence[str], reading: Reading) -> list[list[str]]:
+    batches: list[list[str]] = []
+    room = 0
+    for text in texts:
+        if len(text) > room or len(batches[-1]) == reading.batch_items:
+            batches.append([])
+            room = reading.batch_characters
+        batches[-1].append(text)
+        room -= len(text)
+    return batches
+
+
+def _tallied(texts: Sequence[str]) -> list[str]:
+    return [
+        f"- {text}" + f" ({count} times)" * (count > 1)
+        for text, count in Counter(filter(None, texts)).most_common()
+    ]
+
+
+def _account(items: Items, read: int) -> str:
+    """Say how much was read. These words are semobj's, so that no model can overstate it."""
+    part = f"the {' and '.join(items.fields)} of " if items.fields else ""
+    whole = (
+        f"all {read:,} items"
+        if read == items.count
+        else f"an even sample of {read:,} of the {items.count:,} items"
+    )
+    return f"Read {part}{whole}." + f" Of {items.cut:,} long ones, only the start." * bool(items.cut)

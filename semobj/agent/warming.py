@@ -1,0 +1,69 @@
+"""Having the embedded model read a subject's sketch while its question is still being typed."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+
+from semobj.agent.profiles import profile_for
+from semobj.agent.question import Question, Turn
+from semobj.config import Settings
+from semobj.errors import SemobjError
+from semobj.models.embedded.model import EmbeddedModel
+from semobj.models.protocol import Model
+from semobj.tools.workbench import Workbench
+
+_READER = """
+import pickle, sys
+model, request, seconds = pickle.load(sys.stdin.buffer)
+for _ in model.complete(request, seconds):
+    pass
+"""
+
+
+@contextlib.contextmanager
+def reading_ahead(
+    model: Model, settings: Settings, variables: Mapping[str, object], turns: Sequence[Turn]
+) -> Iterator[None]:
+    """Fill the model's prompt cache with all that comes before the next question, until the block is left.
+
+    It does nothing for a hosted model, which would charge for it, nor before the model is downloaded.
+    The request is sent by a process of its own, which can be stopped at once and leaves no thread behind.
+    """
+    reader = None
+    if isinstance(model, EmbeddedModel) and model.file.exists():
+        # The question itself will meet the same fault, and report it.
+        with contextlib.suppress(SemobjError, OSError):
+            reader = _start(model, settings, variables, turns)
+    try:
+        yield
+    finally:
+        if reader:
+            reader.kill()
+            reader.wait()
+
+
+def _start(
+    model: Model, settings: Settings, variables: Mapping[str, object], turns: Sequence[Turn]
+) -> subprocess.Popen[bytes]:
+    profile = profile_for(settings, model)
+    bench = Workbench(variables, settings, "", profile.sketch_room)
+    request = profile.strategy(profile, bench, Question("?"), turns).next_request()
+    request = dataclasses.replace(request, max_tokens=1, grammar="", prefill="", think_tokens=0)
+    # A pipe would make the caller wait until the reader has started.
+    with tempfile.TemporaryFile() as order:
+        pickle.dump((model, request, settings.max_seconds), order)
+        order.seek(0)
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _READER],
+            stdin=order,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )

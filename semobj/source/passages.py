@@ -1,0 +1,114 @@
+"""A subject's documentation and source in small pieces, for a model that can read only a few."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from semobj.objects import members
+from semobj.objects.kinds import is_code, is_library_class
+from semobj.objects.secrets import redact
+from semobj.source.cells import parsed, source_of
+from semobj.source.locate import definitions_near, module_of
+from semobj.source.ownership import is_user_module
+from semobj.source.ranking import Embed, by_words, relevance
+
+_LONGEST, _MOST_CLASSES, _MOST_EMBEDDED = 320, 12, 250
+_FRAMEWORKS = ("builtins", "enum", "abc", "typing", "collections.abc")
+_HEADING = re.compile(r"[A-Z][\w ]{,20}:|[-=]{3,}")
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: str
+    """The name of the class or module that it stands in."""
+    text: str
+    method: str = ""
+    """The method of the subject that it describes, if it does."""
+
+
+def passages_about(subject: Any, structure_only: bool) -> list[Passage]:
+    """Gather what the classes of the subject and of its parts say of themselves, the nearest first."""
+    own = subject if isinstance(subject, type) else type(subject)
+    near = [
+        one
+        for one in definitions_near(subject)
+        if isinstance(one, type) and one.__module__ not in _FRAMEWORKS
+    ]
+    classes = list(dict.fromkeys([own, *near]))[:_MOST_CLASSES]
+    found: list[Passage] = []
+    for cls in classes:
+        if cls is own or cls not in own.__mro__:
+            found += _methods(
+                cls, "obj" if cls is own and not is_code(subject) else cls.__name__, structure_only
+            )
+        if not structure_only:
+            texts = [
+                *_doc_pieces(cls),
+                *(() if is_library_class(cls) else _statements(source_of(cls), inside=True)),
+            ]
+            found += [Passage(cls.__name__, text) for text in texts]
+    for module in dict.fromkeys(map(module_of, () if structure_only else classes)):
+        if module and is_user_module(module.__name__):
+            found += [Passage(module.__name__, text) for text in _statements(source_of(module), inside=False)]
+    return [Passage(one.source, redact(one.text)[:_LONGEST], one.method) for one in dict.fromkeys(found)]
+
+
+def nearest(passages: Sequence[Passage], query: str, room: int, embed: Embed) -> list[Passage]:
+    """Return the passages that bear most on the query and fit into `room` characters, the best first."""
+
+    def ranked(some: Sequence[Passage], by: Embed) -> list[Passage]:
+        scores = relevance(query, [one.text for one in some], by)
+        return [some[place] for place in sorted(range(len(some)), key=lambda place: -scores[place])]
+
+    candidates = ranked(passages, by_words)[:_MOST_EMBEDDED] if len(passages) > _MOST_EMBEDDED else passages
+    chosen = []
+    for passage in ranked(candidates, embed):
+        if (room := room - len(passage.text) - 1) < 0:
+            break
+        chosen.append(passage)
+    return chosen
+
+
+def _methods(cls: type, owner: str, structure_only: bool) -> Iterator[Passage]:
+    for name, method in members.methods_of(cls).items():
+        note = "" if structure_only else members.first_sentence(inspect.getdoc(method))
+        text = f"{owner}.{members.call_form(name, method)}{'  # ' * bool(note)}{note}"
+        yield Passage(cls.__name__, text, name if owner == "obj" else "")
+
+
+def _doc_pieces(cls: type) -> Iterator[str]:
+    """Split a class's doc into paragraphs, and a list of parameters into its entries."""
+    doc = inspect.cleandoc(cls.__doc__ or "") if members.doc_of(cls) else ""
+    for paragraph in re.split(r"\n\s*\n", doc):
+        lines = paragraph.split("\n")
+        body = textwrap.dedent("\n".join(line for line in lines if not _HEADING.fullmatch(line.strip())))
+        is_list = body.count("\n") + 1 < len(lines) or "\n " in body
+        for piece in re.split(r"\n(?=\S)", body) if is_list else [body]:
+            # A parameter's type and a default of None take more room than they are worth.
+            piece = re.sub(
+                r"^(\w+) \(.*?\):| Defaults to None\.",
+                lambda m: f"{m[1]}:" if m[1] else "",
+                " ".join(piece.split()),
+            )
+            if " " in piece and not piece.startswith(">>>"):
+                yield piece
+
+
+def _statements(source: str, *, inside: bool) -> Iterator[str]:
+    """Yield a class's fields and methods, or a module's constants, each with the comments around it."""
+    tree, lines = parsed(source), source.split("\n")
+    body = tree.body if tree else []
+    for node in getattr(body[0], "body", ()) if inside and body else body:
+        targets = getattr(node, "targets", [getattr(node, "target", None)])
+        is_constant = isinstance(targets[0], ast.Name) and targets[0].id.isupper()
+        if is_constant or (inside and isinstance(node, ast.Assign | ast.AnnAssign | ast.FunctionDef)):
+            first = node.lineno - 1
+            while first and lines[first - 1].lstrip().startswith("#"):
+                first -= 1
+            yield textwrap.dedent("\n".join(lines[first : node.end_lineno]))

@@ -1,0 +1,135 @@
+"""Finding the code that a text offers, and running it as its reader would."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from semobj.changes.rehearsal import rehearse
+from semobj.errors import EvaluationError
+from semobj.objects.preview import clip, preview
+from semobj.objects.secrets import redact
+from semobj.objects.sketch import Sketch
+from semobj.source.cells import parsed
+from semobj.source.dossier import is_code_subject
+from semobj.source.locate import definitions_near, module_of
+from semobj.source.stacks import Stacked, focus_of
+from semobj.tools.code import names_in
+from semobj.tools.completion import with_definitions
+from semobj.tools.hints import run_with_hints
+from semobj.tools.workbench import Workbench
+
+_CODE = re.compile(
+    r"(?P<fence>```+|~~~+)[ \t]*(?P<label>[\w+-]*)[ \t]*\r?\n(?P<block>.*?)(?:^[ \t]*(?P=fence)|(?P=fence)$|\Z)"
+    r"|`+(?P<span>[^`\n]+)`+"
+    r"|(?P<bare>\bobj(?:\.\w+)+\((?:[^()\n]|\([^()\n]*\))*\)|^[ \t]*[\w.\[\]'\"]+(?:\(| = )[^`\n]*$)",
+    re.DOTALL | re.MULTILINE,
+)
+_LONGEST_RESULT = 400
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """Code that has been run on a throwaway copy, with its value or what it changed there."""
+
+    code: str
+    result: str
+    changes: bool = False
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Code in a text, and where it stands."""
+
+    code: str
+    start: int
+    end: int
+    is_block: bool
+
+
+def offers_in(text: str, quotable: str) -> Iterator[Offer]:
+    """Yield each block of code, and each call or assignment in the prose that does not quote `quotable`."""
+    quotable = "".join(quotable.split())
+    for found in _CODE.finditer(text):
+        code = textwrap.dedent(found["block"] or found["span"] or found["bare"] or "").strip()
+        is_block = found["block"] is not None and found["label"].lower() not in ("text", "txt", "output")
+        if code and (is_block or (_acts(code) and "".join(code.split()) not in quotable)):
+            yield Offer(code, *found.span(), found["block"] is not None)
+
+
+def _acts(code: str) -> bool:
+    """Tell code to run from the mention of a name, a signature or a formula."""
+    for node in ast.walk(tree) if (tree := parsed(code)) else ():
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.Delete | ast.Import | ast.ImportFrom):
+            return True
+        if isinstance(node, ast.Call):
+            constants = (one.value for one in ast.walk(node) if isinstance(one, ast.Constant))
+            if "obj" in names_in(node) or any(value is not ... for value in constants):
+                return True
+    return False
+
+
+def try_snippet(code: str, bench: Workbench) -> Snippet:
+    """Run a snippet, with the imports that it takes for granted, or raise `EvaluationError`."""
+    subject = bench.variables["obj"]
+    code = _with_imports(code, subject)
+    if is_code_subject(subject):
+        code = code if isinstance(subject, Stacked) or parsed(code) is None else bench.complete(code)
+        return Snippet(code, bench.run(_result_in_scope, code, code=code))
+    code = bench.complete(code)
+    # A rehearsal also takes a write to a file, which it names and leaves undone. A failure is told below.
+    with contextlib.suppress(EvaluationError):
+        if not (change := rehearse(code, bench.variables, bench.settings)).empty:
+            shown = "It changes the object." if bench.structure_only else change.diff
+            return Snippet(code, clip(redact(shown), _LONGEST_RESULT), changes=True)
+    return Snippet(code, bench.run(_result_in_scope, code, code=code))
+
+
+def _with_imports(code: str, subject: object) -> str:
+    """Import the classes of the subject's parts by their names, as a person would."""
+    names = names_in(tree) if (tree := parsed(code)) and not is_code_subject(subject) else set()
+    imports = [
+        f"from {cls.__module__} import {cls.__name__}"
+        for cls in (definitions_near(subject) if names else ())
+        if isinstance(cls, type)
+        and cls.__name__ in names
+        and cls.__module__ not in ("__main__", "builtins")
+        and "." not in cls.__qualname__
+        and not re.search(rf"\b(import|class)\b.*\b{cls.__name__}\b", code)
+    ]
+    return with_definitions(code, imports)
+
+
+def _result_in_scope(code: str, sketch: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
+    ran = run_with_hints(code, sketch, structure_only, scope_of(variables["obj"]) | variables)
+    if ran.value is None and ran.printed and not structure_only:
+        return clip(redact(ran.printed.rstrip()), _LONGEST_RESULT)
+    return preview(ran.value, _LONGEST_RESULT, structure_only=structure_only)
+
+
+def scope_of(subject: Any) -> dict[str, Any]:
+    """Return the names that the subject's own code sees, if it is code: a snippet about it may use them."""
+    if isinstance(subject, Stacked):
+        frame = focus_of(subject)
+        return {**frame.f_globals, **frame.f_locals} if frame else {}
+    if isinstance(subject, ModuleType):
+        return dict(vars(subject))
+    if isinstance(subject, type):
+        return {**vars(module_of(subject) or ModuleType("")), subject.__name__: subject}
+    if function := function_of(subject):
+        closed = inspect.getclosurevars(function).nonlocals
+        return {**function.__globals__, **closed, function.__name__: getattr(subject, "__func__", subject)}
+    return {}
+
+
+def function_of(subject: Any) -> Any:
+    """Return the Python function that the subject is, binds or wraps, or None."""
+    inner = inspect.unwrap(getattr(subject, "__func__", subject)) if is_code_subject(subject) else None
+    return inner if inspect.isfunction(inner) else None
