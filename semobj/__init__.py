@@ -17,11 +17,14 @@ from semobj.errors import (
 from semobj.proxy import Semantic, SemanticProxy, semantic
 
 if TYPE_CHECKING:
+    from semobj import recipes
     from semobj.api import ask, evaluate, tell
     from semobj.changes.change import Change
-    from semobj.conversation import Answer
+    from semobj.conversation import Answer, Conversation
     from semobj.frontends.ipython import load_ipython_extension, unload_ipython_extension
     from semobj.objects.adapters import Column, Value, adapter
+    from semobj.tools.plotting import Picture
+    from semobj.tours.tour import Tour
 
 __all__ = [
     "Answer",
@@ -30,12 +33,15 @@ __all__ = [
     "Change",
     "ChangeError",
     "Column",
+    "Conversation",
     "EvaluationError",
     "ModelError",
+    "Picture",
     "Semantic",
     "SemanticProxy",
     "SemobjError",
     "StorageError",
+    "Tour",
     "UsageError",
     "Value",
     "adapter",
@@ -43,6 +49,7 @@ __all__ = [
     "configure",
     "evaluate",
     "load_ipython_extension",
+    "recipes",
     "semantic",
     "tell",
     "unload_ipython_extension",
@@ -52,13 +59,17 @@ __all__ = [
 _LAZY = {
     "api": ("ask", "evaluate", "tell"),
     "changes.change": ("Change",),
-    "conversation": ("Answer",),
+    "conversation": ("Answer", "Conversation"),
     "frontends.ipython": ("load_ipython_extension", "unload_ipython_extension"),
     "objects.adapters": ("Column", "Value", "adapter"),
+    "tools.plotting": ("Picture",),
+    "tours.tour": ("Tour",),
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "recipes":
+        return importlib.import_module("semobj.recipes")
     for module, names in _LAZY.items():
         if name in names:
             return getattr(importlib.import_module(f"semobj.{module}"), name)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from semobj import config
+from semobj.agent.events import Event, Step
+from semobj.agent.loop import Outcome
 from semobj.agent.question import Question, from_message
 from semobj.changes.change import Change
 from semobj.conversation import Answer, Conversation, finish
 from semobj.errors import UsageError
+from semobj.models.protocol import Usage
 from semobj.proxy import unwrap
+from semobj.recipes.sending import Send
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.program import run_program
 
@@ -36,9 +41,31 @@ def message(name: str, positional: Sequence[object], named: Mapping[str, object]
     )
 
 
+def sending(
+    subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]
+) -> Generator[Event, None, Answer]:
+    """Answer a semantic message by its recipe, or else by the model, and report the work as it goes on."""
+    # A recipe must not depend on what was said before, so each message opens a conversation.
+    conversation, question = Conversation(subject), message(name, positional, named)
+    labels = [*[""] * len(positional), *named]
+    this = Send(conversation.subject, name, labels, question.arguments, config.current())
+    if found := this.replay():
+        recipe, replay = found
+        yield (step := Step("recipe", recipe.code, replay.preview))
+        outcome = Outcome(replay.value, replay.preview, replay.preview, recipe.code, (step,), Usage())
+        arguments = {**question.arguments, **this.arguments_for(recipe)}
+        return conversation.adopt(replace(question, arguments=arguments), outcome)
+    if this.correction:
+        question = replace(question, text=f"{question.text}: {this.correction}")
+    answer = yield from conversation.asking(question)
+    if getattr(answer, "basis", "computed") == "computed":
+        this.learn(answer.code, answer.steps)
+    return answer
+
+
 def send(subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]) -> Any:
     """Send a semantic message and return its value."""
-    return finish(Conversation(subject).asking(message(name, positional, named))).value
+    return finish(sending(subject, name, positional, named)).value
 
 
 def evaluate(subject: object, code: str) -> Any:

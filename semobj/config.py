@@ -29,6 +29,9 @@ class Settings:
     max_cost: float = 0.50
     max_steps: int = 12
     max_seconds: float = 300.0
+    explore_model: str | None = None
+    recipes: Literal["on", "off", "pinned"] = "on"
+    pinned: str | None = None
 
     def always_isolated(self) -> Settings:
         """Return the settings for work that nobody approves, which must never touch the live objects."""
@@ -56,6 +59,11 @@ def _one_of(*choices: str) -> Callable[[object], str]:
         return choice
 
     return read
+
+
+def _recipes(value: object) -> str:
+    switches = dict.fromkeys(("true", "yes", "1"), "on") | dict.fromkeys(("false", "no", "0"), "off")
+    return _one_of("on", "off", "pinned")(switches.get(str(value).strip().lower(), value))
 
 
 def _number(wanted: str, fits: Callable[[float], bool]) -> Callable[[Any], float]:
@@ -86,6 +94,9 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "max_cost": _number("a number of US dollars, 0 or more", lambda number: number >= 0),
     "max_steps": _number("a whole number above 0", lambda number: number >= 1 and number.is_integer()),
     "max_seconds": _seconds,
+    "explore_model": _text,
+    "recipes": _recipes,
+    "pinned": _text,
 }
 
 _configured: dict[str, Any] = {}
@@ -103,7 +114,7 @@ def configure(**settings: object) -> None:
     """Change settings for this process. `None` returns one to its environment variable or default.
 
     The names are model, base_url, api_key, api, profile, instructions, isolation, timeout, share,
-    max_cost, max_steps and max_seconds. If any is wrong, none is changed.
+    max_cost, max_steps, max_seconds, explore_model, recipes and pinned. If any is wrong, none is changed.
     """
     for name in settings:
         if name not in _READERS:

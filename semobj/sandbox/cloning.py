@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import io
 import logging
+import marshal
 import pickle
 import sqlite3
 import sys
 import weakref
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
-from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType, TracebackType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
 
 import cloudpickle
@@ -28,6 +29,8 @@ _PROTOCOL = 5
 _CONTAINERS = (list, dict, OrderedDict, defaultdict)
 _FILES = (io.TextIOWrapper, io.BufferedReader, io.BufferedRandom, io.BufferedWriter, io.FileIO)
 _REDUCERS: list[tuple[Any, Callable[[Any], Any]]] = [
+    # cloudpickle would rename its file, and the source of a cell could no longer be found.
+    (CodeType, lambda code: (marshal.loads, (marshal.dumps(code),))),
     (FrameType, snapshots.reduce_frame),
     (TracebackType, snapshots.reduce_traceback),
     (BaseException, snapshots.reduce_exception),

@@ -1,0 +1,173 @@
+"""Whether the data has moved away from what a recipe was written for."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import re
+from collections.abc import Iterator, Mapping
+
+from semobj.objects import words
+from semobj.objects.grounding import normal
+from semobj.recipes import terms
+from semobj.recipes.recipe import Recipe, Shape
+from semobj.recipes.shape import ABSENT, MARKS, MISSING, UNTIDY, Look, is_contents, kinds_in, place_name
+from semobj.tools.code import Code
+
+_LARGEST_VOCABULARY = 30
+_MINDS_MISSING = re.compile(r"\bNone\b|(is|not|drop|fill)_?(na|null|nan)|\b(null|coalesce|ifnull)\b", re.I)
+_MINDS_CASE = re.compile(r"\b(lower|upper|casefold|title)\(")
+
+
+class Inspection:
+    """The variables as one program sees them."""
+
+    def __init__(self, recipe: Recipe, code: Code, variables: Mapping[str, object]) -> None:
+        self._recipe, self._code = recipe, code
+        self.look = look = Look(variables, terms.names_of(code), recipe.shape)
+        arguments = {one.variable: variables[one.variable] for one in recipe.parameters}
+        self.texts = {
+            place: _texts(values) for place, values in look.values.items() if place not in arguments
+        }
+        """The distinct texts in each field that the program reads."""
+        self._sought = {repr(text): text for text in terms.texts_of(code)}
+        free = (one.variable for one in recipe.parameters if not one.only)
+        self._given = {name: value for name in free if type(value := arguments[name]) is str}
+        for owner, fields in look.kinds.items():
+            for field, kinds in fields.items():
+                texts = self.texts.get(place_name(owner, field), ())
+                kinds.update([UNTIDY] * (len(set(map(_folded, texts))) < len(texts)))
+
+    def homes(self) -> dict[str, list[str]]:
+        """Say where each text is found that the program looks for. One that it only prints is left out."""
+        compared = set(terms.compared_texts(self._code))
+        found = {name: self.places_of(text) for name, text in (self._sought | self._given).items()}
+        return {
+            name: places for name, places in found.items() if places or self._sought.get(name) in compared
+        }
+
+    def places_of(self, text: str) -> list[str]:
+        return [place for place, texts in self.texts.items() if text in texts]
+
+    def vocabulary(self, homes: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        places = {place for some in homes.values() for place in some or self.texts}
+        return {
+            place: sorted(map(terms.digest, self.texts[place]))
+            for place in sorted(places)
+            if len(self.texts[place]) <= _LARGEST_VOCABULARY
+        }
+
+    def changes(self) -> Iterator[str]:
+        """Yield each reason why the program may no longer be right."""
+        for owner, now in self.look.kinds.items():
+            if owner in self._recipe.shape:
+                yield from self._changed_fields(owner, now)
+        for name, text in (self._sought | self._given).items():
+            if not self.places_of(text) and (meant := self._respelled(text)):
+                yield f"{meant} writes {text!r} differently now"
+            elif name in self._recipe.homes:
+                yield from self._changed_vocabulary(name, text)
+
+    def has_unseen_argument(self) -> bool:
+        """Tell whether an argument should be a value of the data, and the sample lacks it."""
+        return any(
+            name in self._recipe.homes and not self.places_of(text) and not self._was_there(name, text)
+            for name, text in self._given.items()
+        )
+
+    def _changed_fields(self, owner: str, now: Mapping[str, set[str]]) -> Iterator[str]:
+        then = {field: kinds_in(text) for field, text in self._recipe.shape[owner].items()}
+        for field in then.keys() - now.keys():
+            if not is_contents(field) and ABSENT not in then[field]:
+                yield f"{place_name(owner, field)} is gone"
+        for field, kinds in now.items():
+            place = place_name(owner, field)
+            if field not in then:
+                yield from [] if is_contents(field) else [f"{place} is new"]
+                continue
+            old, new, marks = then[field] - MARKS, kinds - MARKS, (kinds - then[field]) & MARKS
+            is_read = place in self.look.values
+            if old and new and (new - old if is_read else old.isdisjoint(new)):
+                yield f"{place} held {' and '.join(sorted(old))}, and now holds {min(new - old)}"
+            elif is_read and marks & {MISSING, ABSENT} and not self._minds_missing(field):
+                yield f"{place} has missing values now"
+            elif UNTIDY in marks and not _MINDS_CASE.search(self._code.text):
+                yield f"{place} has values now that differ only in case or spaces"
+
+    def _minds_missing(self, field: str) -> bool:
+        tests = [node.test for node in ast.walk(self._code.tree) if isinstance(node, ast.If | ast.IfExp)]
+        tests += [test for node in self._code.nodes(ast.comprehension) for test in node.ifs]
+        tests += [value for node in self._code.nodes(ast.BoolOp) for value in node.values]
+        is_tested = re.compile(rf"(not )?[\w.]+(\.|\['|\.get\('){re.escape(field)}('[])])?").fullmatch
+        return any(is_tested(ast.unparse(test)) for test in tests) or any(
+            _MINDS_MISSING.search(line) and all(name in line for name in terms.names_among(field)[-1:])
+            for line in self._code.text.splitlines()
+        )
+
+    def _respelled(self, text: str) -> str | None:
+        if _MINDS_CASE.search(self._code.text) or any(text in fields for fields in self.look.kinds.values()):
+            return None
+        wanted = _folded(text)
+        if not wanted or self._recipe.homes.get(repr(text)) == []:
+            return None
+        return next((place for place, texts in self.texts.items() if wanted in map(_folded, texts)), None)
+
+    def _changed_vocabulary(self, name: str, text: str) -> Iterator[str]:
+        homes = self._recipe.homes[name]
+        is_there = any(text in self.texts.get(place, ()) for place in homes or self.texts)
+        if name in self._given:
+            is_known = is_there or self._was_there(name, text) or self.look.sampled.intersection(homes)
+            yield from [] if is_known else [f"{text!r} is no value of {homes[0]}"]
+        # A value that the message names means itself, whatever other values there are.
+        elif not (is_there and is_named(text, self._recipe)):
+            for place in homes or self.texts:
+                known = self._recipe.vocabulary.get(place)
+                if known is None and self._was_filled(place):
+                    continue  # It holds names or prose, of which there are always new ones.
+                if not set(known or ()).issuperset(map(terms.digest, self.texts.get(place, ()))):
+                    yield f"{place} has a value that the recipe has not seen"
+
+    def _was_filled(self, place: str) -> bool:
+        return any(
+            place_name(owner, one) == place for owner, all_ in self._recipe.shape.items() for one in all_
+        )
+
+    def _was_there(self, name: str, text: str) -> bool:
+        homes = self._recipe.homes.get(name, ())
+        return any(terms.digest(text) in self._recipe.vocabulary.get(place, ()) for place in homes)
+
+
+def is_named(text: str, recipe: Recipe) -> bool:
+    """Tell whether the user gave this text: in the message, an argument that is fixed, or a standing word."""
+    said = said_in(recipe)
+    return bool(words.stems(text) & words.stems(said)) or f" {normal(text)} " in f" {normal(said)} "
+
+
+def said_in(recipe: Recipe) -> str:
+    arguments = (f"{one.label} {one.only}" for one in recipe.parameters)
+    return " ".join([*words.split(recipe.message), *arguments, recipe.instructions, recipe.correction])
+
+
+def merged(old: Shape, new: Shape) -> Shape:
+    """Return a shape that data of either fits, for code that the model has written for both."""
+    both = {**old, **new}
+    for owner in old.keys() & new.keys():
+        both[owner] = {}
+        for field in old[owner] | new[owner]:
+            lacking = "" if is_contents(field) else ABSENT
+            kinds = kinds_in(old[owner].get(field, lacking)) | kinds_in(new[owner].get(field, lacking))
+            both[owner][field] = " | ".join(sorted(kinds))
+    return both
+
+
+def _texts(values: list[object]) -> set[str]:
+    classes = set(map(type, values))
+    texts = {value for value in values if type(value) is str} if str in classes else set()
+    if any(issubclass(cls, enum.Enum) for cls in classes):
+        texts |= {value.name for value in values if isinstance(value, enum.Enum)}
+    return texts
+
+
+def _folded(text: str) -> str:
+    """Forget letter case and how words are joined. In a flag or a grade, case has meaning."""
+    return text if len(text) < 2 else " ".join(text.casefold().replace("_", " ").split())

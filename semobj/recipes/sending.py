@@ -1,0 +1,199 @@
+"""One send of a semantic message: replay a recipe if one is right for it, and else learn from the model."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any
+
+from semobj.agent.checks.ties import Ties
+from semobj.agent.events import Step
+from semobj.config import Settings
+from semobj.errors import CannotAnswer, EvaluationError, StorageError
+from semobj.models.choice import model_name
+from semobj.models.notice import announce
+from semobj.objects.kinds import is_missing
+from semobj.objects.preview import preview
+from semobj.objects.secrets import redact
+from semobj.recipes import arguments, corrections, pinned, store
+from semobj.recipes.baked import baked_in
+from semobj.recipes.drift import Inspection, merged
+from semobj.recipes.recipe import Recipe
+from semobj.recipes.shape import kind_of
+from semobj.sandbox.isolation import run_isolated
+from semobj.sandbox.masked import run_masked
+from semobj.sandbox.program import run_program
+from semobj.tools.code import Code
+
+LONGEST_RECIPE = 100_000
+"""In characters, with its shape."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A recipe's value now, or the reason not to trust it."""
+
+    value: Any = None
+    preview: str = ""
+    doubt: str = ""
+
+
+class Send:
+    """A message to a subject. `given` has the arguments by variable, and `labels` the keyword of each."""
+
+    def __init__(
+        self,
+        subject: object,
+        name: str,
+        labels: Sequence[str],
+        given: Mapping[str, object],
+        settings: Settings,
+    ) -> None:
+        self._subject, self._settings = subject, settings
+        # Keywords may come in any order.
+        ordered = sorted(zip(labels, given, strict=True), key=lambda pair: pair[0])
+        self._values = [given[variable] for _, variable in ordered]
+        self._blank = Recipe(
+            message=name,
+            subject=kind_of(subject),
+            parameters=tuple(arguments.parameter_for(*pair, given[pair[1]], name) for pair in ordered),
+            instructions=redact(settings.instructions or ""),
+            model=model_name(settings),
+        )
+        self._stored: list[Recipe] = []
+        self.correction = ""
+        """What the user has said that this message means."""
+        if settings.recipes == "on":
+            with _costing_only_the_caching():
+                self._stored, self.correction = store.find(self._blank)
+        corrections.note_send(subject, self._blank)
+
+    def arguments_for(self, recipe: Recipe) -> dict[str, object]:
+        return {one.variable: value for one, value in zip(recipe.parameters, self._values, strict=True)}
+
+    def replay(self) -> tuple[Recipe, Replay] | None:
+        """Return the first recipe that is right for the objects as they are now, with its result."""
+        doubts = []
+        for recipe in self._candidates():
+            job = functools.partial(_replayed, recipe, self._settings.share == "structure")
+            variables = {"obj": self._subject, **self.arguments_for(recipe)}
+            try:
+                replay = run_masked(job, variables, self._settings, live=True, code=recipe.code)
+            except EvaluationError as error:
+                replay = Replay(doubt=f"its code failed ({str(error).rstrip('.')})")
+            if not replay.doubt:
+                return recipe, replay
+            doubts.append(
+                f"The {'pinned ' * bool(recipe.pinned_in)}recipe for {recipe.title} does not apply: "
+            )
+            doubts[-1] += redact(replay.doubt)
+        if self._settings.recipes == "pinned":
+            none = f"No recipe for {self._blank.title} is pinned in {pinned.path(self._settings)}"
+            raise CannotAnswer(
+                f'{(doubts or [none])[0]}. With recipes="pinned" no model is asked; '
+                'send the message with recipes="on", and pin it.'
+            )
+        if doubts:
+            announce(f"{doubts[0]}. Asking the model again.")
+        return None
+
+    def _candidates(self) -> list[Recipe]:
+        if self._settings.recipes == "off":
+            return []
+        key = self._blank.key
+        in_file = [one for one in pinned.load(pinned.path(self._settings)) if one.key == key]
+        return [
+            one
+            for one in (*in_file, *self._stored)
+            if arguments.fits(one, self._values) and self.correction in ("", one.correction)
+        ]
+
+    def learn(self, code: str, steps: Sequence[Step]) -> None:
+        """Keep the code of a checked answer, unless it would go stale."""
+        if self._settings.recipes != "on":
+            return
+        stood_by = (doubt for step in steps if step.input == code for doubt in step.doubts)
+        allows_ties = any(" tie " in doubt for doubt in stood_by)
+        draft = dataclasses.replace(
+            self._blank, code=code, correction=self.correction, allows_ties=allows_ties
+        )
+        explored = [step.output for step in steps if step.tool in ("evaluate", "inspect") and not step.failed]
+        variables = {"obj": self._subject, **self.arguments_for(draft)}
+        try:
+            job = functools.partial(_learned, draft, explored)
+            recipe = run_isolated(job, variables, self._settings.always_isolated())
+        except EvaluationError:
+            recipe = "the object's shape cannot be read in isolation"
+        if isinstance(recipe, str):
+            _say_once(f"{draft.title} is not kept as a recipe, since {recipe}.")
+            return
+        for earlier in self._stored:
+            if (earlier.code, earlier.parameters) == (recipe.code, recipe.parameters):
+                recipe = _widened(recipe, earlier)
+        with _costing_only_the_caching():
+            store.add(recipe)
+
+
+def _replayed(recipe: Recipe, structure_only: bool, variables: dict[str, Any]) -> Replay:
+    code = Code(recipe.code)
+    seen = Inspection(recipe, code, variables)
+    if change := next(seen.changes(), None):
+        return Replay(doubt=change)
+    ties = Ties()
+    value = run_program(code.text, ties.variables | variables).value
+    if not recipe.allows_ties and (tie := next(ties.findings(code), None)):
+        return Replay(doubt=tie.text.rstrip("."))
+    if value is not None and is_missing(value):
+        return Replay(doubt=f"its result is {value}")
+    if seen.has_unseen_argument() and not (len(value) if isinstance(value, Sized) else value):
+        return Replay(doubt="it finds nothing for an argument that is not known to be in the data")
+    return Replay(value, preview(value, structure_only=structure_only))
+
+
+def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> Recipe | str:
+    """Return the recipe, or the reason why there is none."""
+    values = {one.variable: variables[one.variable] for one in draft.parameters}
+    try:
+        recipe = arguments.generalised(draft, values, Inspection(draft, Code(draft.code), variables).homes())
+    except arguments.NotReusable as reason:
+        return str(reason)
+    seen = Inspection(recipe, Code(recipe.code), variables)
+    if baked := next(baked_in(recipe, seen, explored), None):
+        return f"its code has {baked} written into it"
+    homes = seen.homes()
+    recipe = dataclasses.replace(
+        recipe, shape=seen.look.shape, homes=homes, vocabulary=seen.vocabulary(homes)
+    )
+    text = "\n".join([recipe.code, *recipe.shape, *(field for one in recipe.shape.values() for field in one)])
+    if len(text) > LONGEST_RECIPE:
+        return f"it has over {LONGEST_RECIPE:,} characters"
+    return recipe if redact(text) == text else "its code seems to hold a secret"
+
+
+def _widened(recipe: Recipe, earlier: Recipe) -> Recipe:
+    """The model has written the same code for other data, so it is right for both."""
+    vocabulary = {
+        place: sorted({*digests, *earlier.vocabulary.get(place, ())})
+        for place, digests in recipe.vocabulary.items()
+    }
+    return dataclasses.replace(
+        recipe,
+        shape=merged(earlier.shape, recipe.shape),
+        homes=recipe.homes | {name: places for name, places in earlier.homes.items() if places},
+        vocabulary=earlier.vocabulary | vocabulary,
+        allows_ties=recipe.allows_ties or earlier.allows_ties,
+    )
+
+
+_say_once = functools.cache(announce)
+
+
+@contextlib.contextmanager
+def _costing_only_the_caching() -> Iterator[None]:
+    try:
+        yield
+    except StorageError as error:
+        _say_once(f"{error} Messages are answered all the same.")
