@@ -71,7 +71,7 @@ def prompts(monkeypatch):
 
 
 def server_of(model):
-    return server.Server(model.file, model.file.parent / "servers")
+    return server.Server(model.file, model.file.parent)
 
 
 def is_gone(pid):
@@ -207,8 +207,7 @@ def test_another_model_uses_its_own_template(llama, prompts):
 def test_simultaneous_starters_share_one_server_and_a_killed_one_is_replaced(unstarted):
     with ThreadPoolExecutor() as pool:
         (first,) = set(pool.map(lambda _: server_of(unstarted).find_or_start(), range(3)))
-    psutil.Process(first.pid).kill()
-    eventually(lambda: is_gone(first.pid))
+    stop(unstarted)
     assert reply_to(unstarted, question(max_tokens=1)).message.text
     assert unstarted.endpoint()[1] != first.key
 
@@ -265,3 +264,79 @@ def test_the_notice_comes_once(model, capsys):
     again.prepare()
     again.prepare()
     assert capsys.readouterr().err.count("embedded model tiny. Your data stays on this machine") == 1
+
+
+def behind_a_prefix(model, rule="rule ", subject="shop ", text="?"):
+    messages = (Message("system", rule * 100), Message("user", subject * 80 + text))
+    return reply_to(model, Request(messages=messages, fixed=1, max_tokens=8, logprobs=True))
+
+
+def tokens_read(reply):
+    return reply.usage.input_tokens - reply.usage.cached_tokens
+
+
+def stop(model):
+    pid = server_of(model).find().pid
+    psutil.Process(pid).kill()
+    eventually(lambda: is_gone(pid))
+
+
+def saved(model):
+    return {file: file.read_bytes() for file in server_of(model).prefixes.folder.iterdir()}
+
+
+def test_each_subject_stays_cached_as_prefixes_alternate(model):
+    for subject in ("farm ", "club ", "mill "):
+        assert tokens_read(behind_a_prefix(model, subject=subject)) > 400
+        behind_a_prefix(model, "review ", "", subject)
+    for subject in ("farm ", "mill ", "club "):
+        assert tokens_read(behind_a_prefix(model, subject=subject, text="again")) < 40
+        behind_a_prefix(model, "review ", "", subject)
+
+
+def test_a_new_server_takes_its_prefixes_from_disk_and_replies_the_same(unstarted):
+    first = [behind_a_prefix(unstarted, rule) for rule in ("rule ", "review ")]
+    files = saved(unstarted)
+    stop(unstarted)
+    assert tokens_read(first[0]) > 1000
+    for rule, before in zip(("rule ", "review "), first, strict=True):
+        after = behind_a_prefix(unstarted, rule)
+        assert after.message == before.message
+        assert [p for _, p in after.logprobs] == pytest.approx([p for _, p in before.logprobs], abs=0.05)
+        assert 400 < tokens_read(after) < 450
+    assert saved(unstarted) == files
+
+
+def test_what_is_saved_does_not_depend_on_the_subject(unstarted):
+    behind_a_prefix(unstarted, subject="alpha")
+    [(file, content)] = saved(unstarted).items()
+    file.unlink()
+    stop(unstarted)
+    behind_a_prefix(unstarted, subject="other ")
+    reply_to(unstarted, question("nothing here is fixed", max_tokens=1))
+    assert saved(unstarted) == {file: content}
+
+
+def test_a_damaged_prefix_is_read_again(unstarted):
+    before = behind_a_prefix(unstarted)
+    [(file, content)] = saved(unstarted).items()
+    file.write_bytes(content[:-9000] + b"\x7f" * 9000)
+    stop(unstarted)
+    assert behind_a_prefix(unstarted).message == before.message
+    assert saved(unstarted) == {file: content}
+
+
+def test_prefixes_that_cannot_be_saved_cost_only_time(unstarted):
+    server_of(unstarted).prefixes.folder.write_text("not a folder")
+    assert behind_a_prefix(unstarted).message.text
+    assert tokens_read(behind_a_prefix(unstarted, text="again")) < 40
+
+
+def test_the_prefixes_longest_unused_make_room(unstarted, monkeypatch):
+    behind_a_prefix(unstarted, "aaaa ")
+    [(oldest, content)] = saved(unstarted).items()
+    monkeypatch.setattr("semobj.models.embedded.prefixes.LARGEST_BYTES", 2.5 * len(content))
+    behind_a_prefix(unstarted, "bbbb ")
+    behind_a_prefix(unstarted, "cccc ")
+    assert len(saved(unstarted)) == 2
+    assert oldest not in saved(unstarted)

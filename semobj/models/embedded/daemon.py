@@ -32,12 +32,14 @@ def detach(arguments: list[str]) -> None:
     )
 
 
-def serve(state_file: Path, *, model: str, context: int, cache_mib: int, idle_seconds: float) -> None:
+def serve(state_file: Path, *, idle_seconds: float, **options: Any) -> None:
     # Standard output is the starter's pipe. It gets one line, and whatever the engine prints goes to the log.
     starter = os.dup(1)
     os.dup2(2, 1)
     key = secrets.token_urlsafe(32)
-    server = _load(model, key, context, cache_mib)
+    import xllamacpp
+
+    server = xllamacpp.Server(parameters(key, **options))
     state = json.dumps({"pid": os.getpid(), "url": server.listening_address, "key": key})
     descriptor, draft = tempfile.mkstemp(dir=state_file.parent)  # Only its owner can read such a file.
     with open(descriptor, "w") as stream:
@@ -53,7 +55,7 @@ def serve(state_file: Path, *, model: str, context: int, cache_mib: int, idle_se
     os._exit(0)  # There is nothing to save, and the engine's own shutdown waits for open connections.
 
 
-def _load(model: str, key: str, context: int, cache_mib: int) -> Any:
+def parameters(key: str, *, model: str, prefixes: str, context: int, cache_mib: int) -> Any:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
@@ -68,13 +70,14 @@ def _load(model: str, key: str, context: int, cache_mib: int) -> Any:
     params.n_parallel = 1
     params.n_gpu_layers = -1  # As many as fit.
     params.cache_ram_mib = cache_mib
+    params.slot_save_path = os.path.join(prefixes, "")
     # The engine looks into its prompt cache only when the last prompt covers less than this share of the
     # new one. At its default of 0.1, two objects behind the same instructions would be read again each time.
     params.slot_prompt_similarity = 0.9
     if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
         # A request can be cancelled only between batches, and a CPU gains little from large ones.
-        params.n_batch = params.n_ubatch = 128
-    return xllamacpp.Server(params)
+        params.n_batch = params.n_ubatch = 32
+    return params
 
 
 def _wait_until_idle(server: Any, state_file: Path, state: str, idle_seconds: float) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import hashlib
+import math
 import os
 import re
 import shutil
@@ -29,6 +30,8 @@ SOURCE_FILES = (
     "model-00002-of-00002.safetensors",
 )
 CONVERTED_FILE = "SmolLM3-3B-Q4_0.gguf"
+LOCK = "download.lock"
+STAGING = "downloading"
 
 _MODEL_BYTES = 1_920_000_000  # Either file, near enough.
 
@@ -76,7 +79,7 @@ def fetch_default(folder: Path) -> None:
     if default_file(folder).exists():
         return
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "download.lock")
+    lock = FileLock(folder / LOCK)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -91,29 +94,30 @@ def fetch_default(folder: Path) -> None:
 
 
 def _fetch(folder: Path) -> None:
-    staging = folder / "downloading"
+    staging = folder / STAGING
     staging.mkdir(exist_ok=True)
     try:
-        _download(READY_REPOSITORY, (READY_FILE,), staging, room_after=0)
+        download_files(READY_REPOSITORY, (READY_FILE,), staging, room_after=0)
         (staging / READY_FILE).replace(folder / READY_FILE)
     except DownloadRefused:
         from semobj.models.embedded.convert import convert
 
         announce(f"the hub does not serve {READY_FILE}, so the publisher's weights will be converted here.")
-        _download(SOURCE_REPOSITORY, SOURCE_FILES, staging, room_after=_MODEL_BYTES)
+        download_files(SOURCE_REPOSITORY, SOURCE_FILES, staging, room_after=_MODEL_BYTES)
         with _Progress(desc="Converting", total=100, unit="%") as bar:
             convert(staging, folder / CONVERTED_FILE, lambda share: bar.update(int(100 * share) - bar.n))
     shutil.rmtree(staging)
 
 
-def _download(repository: str, names: tuple[str, ...], folder: Path, *, room_after: int) -> None:
+def download_files(repository: str, names: tuple[str, ...], folder: Path, *, room_after: int) -> None:
+    """Download what `folder` lacks of these files, if that leaves `room_after` bytes of the disk free."""
     from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 
     try:
         files = [_look_up(repository, name, folder) for name in names]
         missing, total = sum(file.missing for file in files), sum(file.size for file in files)
         _check_disk(folder, missing + room_after)
-        size = _gigabytes(total) if missing == total else f"the last {_gigabytes(missing)}"
+        size = size_text(total) if missing == total else f"the last {size_text(missing)}"
         announce(f"downloading {repository} ({size}) to {folder.parent}. If interrupted, it resumes.")
         for file in files:
             if not file.target.exists():
@@ -165,7 +169,7 @@ def _transfer(file: _Remote) -> None:
 def _check_disk(folder: Path, needed: int) -> None:
     if (free := shutil.disk_usage(folder).free) < needed:
         raise OSError(
-            errno.ENOSPC, f"it needs {_gigabytes(needed)} of disk space, and {_gigabytes(free)} is free"
+            errno.ENOSPC, f"it needs {size_text(needed)} of disk space, and {size_text(free)} is free"
         )
 
 
@@ -176,5 +180,5 @@ def _unreachable(cause: str) -> ModelError:
     )
 
 
-def _gigabytes(size: int) -> str:
-    return f"{size / 1e9:.1f} GB"
+def size_text(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{math.ceil(size / 1e6)} MB"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import re
 import secrets
@@ -9,12 +10,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import httpx2
-
-from semobj.errors import ModelError
+from semobj.models.embedded.engine import Engine
 from semobj.models.embedded.prompt import Turn, plain_turns, smollm3_prompt
-from semobj.models.embedded.server import Running
-from semobj.models.exchange import encodable, events
 from semobj.models.protocol import Delta, Message, Reply, Request, Usage
 from semobj.models.text import ReplyText
 
@@ -24,14 +21,13 @@ _MAYBE_CONTROL_TOKEN = re.compile(r"<[^\s<>]{1,40}>|\[/?[A-Z_]{3,40}\]")
 class Generation:
     """Writes one reply: first the reasoning, if any is wanted, and then the reply itself."""
 
-    def __init__(self, client: httpx2.Client, server: Running, request: Request, *, smollm3: bool) -> None:
-        self._client = client
-        self._client.base_url = httpx2.URL(server.url)
-        self._client.headers["Authorization"] = f"Bearer {server.key}"
+    def __init__(self, engine: Engine, request: Request, *, smollm3: bool) -> None:
+        self._engine = engine
         self._request = request
         self._smollm3 = smollm3
         # The server tokenizes the parts of a prompt one by one, so no token spans this mark.
         self._seam = secrets.token_hex(16)
+        self._fixed: list[int] = []
         self._endings: list[Any] = []
 
     def run(self) -> Iterator[Delta | Reply]:
@@ -39,6 +35,12 @@ class Generation:
         request, started = self._request, time.monotonic()
         thinking = request.think_tokens > 0 and self._can_think()
         prompt = self._render([(role, self._defuse(text)) for role, text in plain_turns(request)], thinking)
+        if request.fixed:
+            # Written out with no other message, these tokens cannot hold anything of the user's.
+            alone = dataclasses.replace(
+                request, messages=(*request.messages[: request.fixed], Message("user"))
+            )
+            self._fixed = self._tokens(self._render(plain_turns(alone), thinking))
         if thinking:
             prompt = re.sub(r"<think>\s*\Z", "", prompt) + "<think>\n"
             reasoning = ""
@@ -69,7 +71,7 @@ class Generation:
         )
 
     def _can_think(self) -> bool:
-        return self._smollm3 or "<think>" in _checked(self._client.get("/props")).json()["chat_template"]
+        return self._smollm3 or "<think>" in self._engine.get("/props")["chat_template"]
 
     def _render(self, turns: list[Turn], thinking: bool) -> str:
         if self._smollm3:
@@ -80,7 +82,9 @@ class Generation:
             for role, run in itertools.groupby(turns, key=lambda turn: turn[0])
         ]
         options = {"enable_thinking": thinking}
-        return str(self._post("/apply-template", messages=messages, chat_template_kwargs=options)["prompt"])
+        return str(
+            self._engine.post("/apply-template", messages=messages, chat_template_kwargs=options)["prompt"]
+        )
 
     def _defuse(self, text: str) -> str:
         """Put a seam into each control token in `text`, so that data cannot end a turn or open another."""
@@ -93,59 +97,40 @@ class Generation:
         return text
 
     def _pieces(self, words: set[str], *, special: bool) -> set[str]:
-        reply = self._post("/tokenize", content="\n".join(words), parse_special=special, with_pieces=True)
+        reply = self._engine.post(
+            "/tokenize", content="\n".join(words), parse_special=special, with_pieces=True
+        )
         return {str(token["piece"]) for token in reply["tokens"]}
 
-    def _post(self, path: str, **body: object) -> Any:
-        return _checked(self._client.post(path, json=encodable(body))).json()
+    def _tokens(self, prompt: str) -> list[int]:
+        """Return the tokens up to the first seam."""
+        text = prompt.partition(self._seam)[0]
+        return list(
+            self._engine.post("/tokenize", content=text, add_special=True, parse_special=True)["tokens"]
+        )
 
     def _write(self, prompt: str, **options: object) -> Iterator[Any]:
-        first, *rest = prompt.split(self._seam)
-        if rest:
-            # A list of strings alone would be taken for several prompts.
-            opening = self._post("/tokenize", content=first, add_special=True, parse_special=True)["tokens"]
-        body = {
-            "prompt": [*opening, *rest] if rest else first,
-            "stream": True,
-            "cache_prompt": True,
-            "temperature": self._request.temperature or 0,
-            "top_p": 0.95,
-            "min_p": 0,
-            "repeat_penalty": 1,
-            "seed": -1 if self._request.seed is None else self._request.seed,
-            "post_sampling_probs": False,
-            # Reports after each batch let the server notice soon that we have hung up.
-            "return_progress": True,
+        opening = self._tokens(prompt)
+        shared = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(opening, self._fixed, strict=False))
+        for chunk in self._engine.complete(
+            [*opening, *prompt.split(self._seam)[1:]],
+            [token for token, _ in shared],
+            temperature=self._request.temperature or 0,
+            top_p=0.95,
+            min_p=0,
+            repeat_penalty=1,
+            seed=-1 if self._request.seed is None else self._request.seed,
+            post_sampling_probs=False,
             **options,
-        }
-        with self._client.stream("POST", "/completion", json=encodable(body)) as response:
-            for chunk in events(_checked(response)):
-                if "error" in chunk:
-                    raise _failure(chunk["error"])
-                if chunk["stop"]:
-                    self._endings.append(chunk)
-                    return
+        ):
+            if chunk["stop"]:
+                self._endings.append(chunk)
+            else:
                 yield chunk
-        raise httpx2.ReadError("the reply broke off")
 
     def _usage(self, seconds: float) -> Usage:
         # The second pass reads the first one's prompt and reasoning from the cache, which is no new input.
         first = self._endings[0]
         written = sum(ending["tokens_predicted"] for ending in self._endings)
-        return Usage(1, first["tokens_evaluated"], first["timings"]["cache_n"], written, seconds)
-
-
-def _checked(response: httpx2.Response) -> httpx2.Response:
-    if response.is_error:
-        response.read()
-        raise _failure(response.json()["error"])
-    return response
-
-
-def _failure(error: Any) -> ModelError:
-    if error["type"] == "exceed_context_size_error":
-        return ModelError(
-            f"The prompt has {error['n_prompt_tokens']:,} tokens, and the embedded model's context holds "
-            f"{error['n_ctx']:,}. Start a new conversation, or ask about a smaller part of the object."
-        )
-    return ModelError(f"The embedded model failed: {error['message'][:300]}")
+        cached = max(0, first["timings"]["cache_n"] - self._engine.read_ahead)
+        return Usage(1, first["tokens_evaluated"], cached, written, seconds)

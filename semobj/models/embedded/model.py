@@ -12,11 +12,20 @@ import httpx2
 
 from semobj.errors import ModelError
 from semobj.models.embedded import download
+from semobj.models.embedded.engine import Engine
 from semobj.models.embedded.generation import Generation
 from semobj.models.embedded.server import USE_A_SERVER, Running, Server
 from semobj.models.exchange import exchange
 from semobj.models.notice import announce
 from semobj.models.protocol import Delta, Reply, Request
+
+
+def require_engine() -> None:
+    if importlib.util.find_spec("xllamacpp") is None:
+        raise ModelError(
+            "The embedded model's engine, xllamacpp, is not installed; some platforms have no wheel of it. "
+            f"Build it with pip install xllamacpp, or {USE_A_SERVER}."
+        )
 
 
 class EmbeddedModel:
@@ -47,10 +56,13 @@ class EmbeddedModel:
         return f"{server.url}/v1", server.key
 
     def complete(self, request: Request, seconds: float) -> Generator[Delta, None, Reply]:
-        server = self._serve()
+        running = self._serve()
+        server = Server(self.file, self._cache)
         smollm3 = b"smollm3" in self._header()
         pieces = exchange(
-            lambda client: Generation(client, server, request, smollm3=smollm3).run(),
+            lambda client: Generation(
+                Engine(client, running, server.turn, server.prefixes), request, smollm3=smollm3
+            ).run(),
             time.monotonic() + seconds,
             use_proxy=False,
         )
@@ -70,10 +82,7 @@ class EmbeddedModel:
             ) from None
 
     def _serve(self) -> Running:
-        if importlib.util.find_spec("xllamacpp") is None:
-            raise ModelError(
-                f"The embedded model's engine, xllamacpp, is not installed. Install it, or {USE_A_SERVER}."
-            )
+        require_engine()
         if not self._announced:
             self._announced = True
             name = self.name if self._chosen_file or self.file.exists() else "SmolLM3-3B"
@@ -83,7 +92,7 @@ class EmbeddedModel:
                 download.fetch_default(self._cache / "models")
             if not self._header().startswith(b"GGUF"):
                 raise ModelError(f"{self.file} is not a GGUF model file. Delete it, or choose another model.")
-            return Server(self.file, self._cache / "servers").find_or_start()
+            return Server(self.file, self._cache).find_or_start()
         except OSError as error:
             raise ModelError(
                 f"The embedded model cannot be set up: {error}. "

@@ -16,6 +16,7 @@ import psutil
 from filelock import FileLock
 
 from semobj.errors import ModelError
+from semobj.models.embedded.prefixes import Prefixes
 
 CONTEXT_TOKENS = 8192
 IDLE_SECONDS = 15 * 60
@@ -23,6 +24,8 @@ USE_A_SERVER = "use a model server: semobj.configure(base_url=..., model=...)"
 
 _WORKING_BYTES = 10**9  # The context and the engine's buffers, on top of the weights.
 _PROMPT_CACHE_MIB = 2048
+# A thread that spins for long keeps its core from the one it waits for, as soon as another program is busy.
+BRIEF_SPIN = {"GOMP_SPINCOUNT": "500"}
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,15 @@ def spare_memory(model_bytes: int) -> int:
 
 
 class Server:
-    """The server of one model file, known through a state file under `folder`."""
+    """The server of one model file, known through a state file under the folder `cache`."""
 
-    def __init__(self, model: Path, folder: Path) -> None:
+    def __init__(self, model: Path, cache: Path) -> None:
         self._model = model
+        self.prefixes = Prefixes(cache / "prefixes", model)
         # A replaced model file needs a new server, and so does each machine that shares a home folder.
         identity = repr((str(model), model.stat().st_mtime_ns, platform.node()))
-        self.state_file = folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.json"
+        self.state_file = cache / "servers" / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.json"
+        self.turn = FileLock(self.state_file.with_suffix(".turn"))
 
     def find(self) -> Running | None:
         """Return the server if it runs. A dead one's port may be anyone's, and must not get the key."""
@@ -70,10 +75,20 @@ class Server:
         with FileLock(self.state_file.with_suffix(".lock")):
             return self.find() or self._start()
 
+    def stop(self) -> None:
+        """End the server, which has nothing to save, and wait until it has let go of its files."""
+        if running := self.find():
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(running.pid)
+                process.kill()
+                process.wait(2)
+        self.state_file.unlink(missing_ok=True)
+
     def _start(self) -> Running:
         spare = spare_memory(self._model.stat().st_size)
         options = {
             "model": str(self._model),
+            "prefixes": str(self.prefixes.folder),
             "context": CONTEXT_TOKENS,
             "cache_mib": min(_PROMPT_CACHE_MIB, spare // 2 // 2**20),
             "idle_seconds": IDLE_SECONDS,
@@ -89,6 +104,7 @@ class Server:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self.state_file.anchor,
+                env=os.environ | BRIEF_SPIN,
             ) as launcher,
         ):
             assert launcher.stdout
