@@ -18,9 +18,12 @@ from semobj.proxy import Semantic, SemanticProxy, semantic
 
 if TYPE_CHECKING:
     from semobj import recipes
+    from semobj.agent.explanation import Explanation
     from semobj.api import ask, evaluate, tell
     from semobj.changes.change import Change
     from semobj.conversation import Answer, Conversation
+    from semobj.display.export import export
+    from semobj.frontends.debugger import extend_pdb
     from semobj.frontends.ipython import load_ipython_extension, unload_ipython_extension
     from semobj.objects.adapters import Column, Value, adapter
     from semobj.tools.plotting import Picture
@@ -35,6 +38,7 @@ __all__ = [
     "Column",
     "Conversation",
     "EvaluationError",
+    "Explanation",
     "ModelError",
     "Picture",
     "Semantic",
@@ -48,6 +52,8 @@ __all__ = [
     "ask",
     "configure",
     "evaluate",
+    "export",
+    "extend_pdb",
     "load_ipython_extension",
     "recipes",
     "semantic",
@@ -60,8 +66,11 @@ _LAZY = {
     "api": ("ask", "evaluate", "tell"),
     "changes.change": ("Change",),
     "conversation": ("Answer", "Conversation"),
+    "display.export": ("export",),
+    "frontends.debugger": ("extend_pdb",),
     "frontends.ipython": ("load_ipython_extension", "unload_ipython_extension"),
     "objects.adapters": ("Column", "Value", "adapter"),
+    "agent.explanation": ("Explanation",),
     "tools.plotting": ("Picture",),
     "tours.tour": ("Tour",),
 }

@@ -20,7 +20,7 @@ LAYERS = [
     {"tools"},
     {"agent"},
     {"recipes"},
-    {"api", "proxy", "conversation", "explaining"},
+    {"api", "proxy", "conversation", "exchanges", "explaining"},
     {"display"},
     {"frontends"},
 ]

@@ -16,7 +16,6 @@ from semobj.errors import CannotAnswer, SemobjError
 if TYPE_CHECKING:
     from semobj.agent.events import Experiment, Step
     from semobj.changes.change import Change
-    from semobj.conversation import Answer
     from semobj.models.protocol import Usage
 
 Tone = Literal["plain", "strong", "faint", "warning", "old", "new", "keyword", "builtin", "string", "number"]
@@ -29,7 +28,7 @@ _TONES_OF_CODE: dict[object, Tone] = {
     Token.Number: "number",
     Token.Comment: "faint",
 }
-_TOOLS_THAT_RUN_CODE = ("evaluate", "answer", "change")
+_TOOLS_THAT_RUN_CODE = ("evaluate", "answer", "change", "recipe", "snippet", "judge", "summarise")
 _OUTPUT_LINES = 6
 _OUTPUT_WIDTH = 200
 
@@ -55,11 +54,16 @@ def _is_harmless(character: str) -> bool:
 
 
 class Passage:
-    """One or more whole lines, as pieces of text with their tones. An inset one stands apart."""
+    """One or more whole lines, as pieces of text with their tones.
 
-    def __init__(self, *spans: tuple[str, Tone], inset: bool = False) -> None:
+    An inset one stands apart, and may name its `language`. A clipped one is cut at a terminal's edge.
+    """
+
+    def __init__(
+        self, *spans: tuple[str, Tone], inset: bool = False, language: str = "text", clipped: bool = False
+    ) -> None:
         self.spans = [(visible(text), tone) for text, tone in spans]
-        self.inset = inset
+        self.inset, self.language, self.clipped = inset, language, clipped
 
 
 def plain(passages: Iterable[Passage]) -> str:
@@ -73,13 +77,27 @@ def of_code(code: str) -> list[Passage]:
     for _, kind, text in PythonLexer().get_tokens_unprocessed(visible(code.strip("\n"))):
         tones = [_TONES_OF_CODE[general] for general in kind.split() if general in _TONES_OF_CODE]
         spans.append((text, tones[0] if tones else "plain"))
-    return [Passage(*spans, inset=True)] if spans else []
+    return [Passage(*spans, inset=True, language="python")] if spans else []
 
 
 def of_experiment(experiment: Experiment | Step) -> list[Passage]:
     if experiment.tool in _TOOLS_THAT_RUN_CODE:
         return [Passage((f"{experiment.tool}:", "faint")), *of_code(experiment.input)]
     return [Passage((f"{experiment.tool}: {experiment.input}", "faint"))]
+
+
+def in_brief(shown: Iterable[Passage]) -> list[Passage]:
+    """Fold each passage into one line. An inset one joins the line that introduces it."""
+    lines: list[Passage] = []
+    for passage in shown:
+        line = Passage(
+            *([*lines.pop().spans, (" ", "plain")] if passage.inset and lines else []), clipped=True
+        )
+        for text, tone in passage.spans:
+            is_indent = text.isspace() and line.spans and line.spans[-1][0].endswith("↵ ")
+            line.spans += [] if is_indent else [(re.sub(r"\s*\n\s*", " ↵ ", text), tone)]
+        lines.append(line)
+    return lines
 
 
 def of_result(step: Step) -> list[Passage]:
@@ -91,7 +109,7 @@ def of_result(step: Step) -> list[Passage]:
     return [output] * bool(shown) + [Passage((f"  doubt: {doubt}", "warning")) for doubt in step.doubts]
 
 
-def of_usage(usage: Usage, seconds: float | None = None) -> Passage:
+def of_usage(usage: Usage, seconds: float | None = None, *, label: str = "") -> Passage:
     """`seconds` is how long the person waited, where that is known."""
     if usage.cost is None:
         cost = "cost unknown"
@@ -99,17 +117,16 @@ def of_usage(usage: Usage, seconds: float | None = None) -> Passage:
         cost = "no charge"
     else:
         cost = "under $0.0001" if usage.cost < 0.0001 else f"${usage.cost:.4f}"
-    return Passage((f"{seconds or usage.seconds:.1f} s, {usage.tokens:,} tokens, {cost}", "faint"))
+    return Passage((f"{label}{seconds or usage.seconds:.1f} s, {usage.tokens:,} tokens, {cost}", "faint"))
 
 
-def of_answer(answer: Answer, seconds: float | None = None, *, with_text: bool = True) -> list[Passage]:
-    text = [Passage((answer.text, "strong"))] * with_text
-    return [*text, *of_code(answer.code), of_usage(answer.usage, seconds)]
+def of_diff(diff: str) -> list[Passage]:
+    return [*map(_of_edit, diff.split("\n"))]
 
 
-def of_change(change: Change, seconds: float | None = None) -> list[Passage]:
-    usage = [of_usage(change.usage, seconds)] if change.usage else []
-    return [*map(_of_edit, change.diff.split("\n")), *of_code(change.code), *usage]
+def of_change(change: Change) -> list[Passage]:
+    usage = [of_usage(change.usage)] if change.usage else []
+    return [*of_diff(change.diff), *of_code(change.code), *usage, *of_state(change)]
 
 
 def of_state(change: Change, name: str = "") -> list[Passage]:

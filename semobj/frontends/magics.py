@@ -1,40 +1,41 @@
-"""`%ask` and `%tell`, and the conversations that they keep."""
+"""`%ask`, `%tell` and `%why`."""
 
 from __future__ import annotations
 
 import ast
-import contextlib
-import difflib
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+import functools
+import re
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
+from IPython.core.magic import (
+    Magics,
+    line_cell_magic,
+    line_magic,
+    magics_class,
+    needs_local_scope,
+    no_var_expand,
+)
 
-from semobj.consent import consent
 from semobj.errors import SemobjError, UsageError
-from semobj.frontends import syntax
+from semobj.frontends import commands, syntax
+from semobj.frontends.chat import Chat, Place
+from semobj.frontends.shell import evaluate, interruptible, keep
+from semobj.frontends.stacks import without_runners
 from semobj.proxy import unwrap
 
-if TYPE_CHECKING:
-    from semobj.agent.question import Question
-    from semobj.changes.change import Change
-    from semobj.conversation import Conversation
-    from semobj.display.transcript import Transcript
-
-# A conversation keeps its subject alive, and an expression such as `df[mask]` makes a new one each time.
-_CONVERSATIONS_KEPT = 16
 _OPTIONS = {"ask": ("--new", "--value"), "tell": ("--new",)}
 _EXAMPLES = {"ask": "what do you contain?", "tell": "remove the duplicates"}
+_GOES_ON_FROM_WHY = re.compile(r"(is|are|was|were|do|does|did|has|have|ca|can|wo|would|not)(n't)?\b")
+
+Scope = Mapping[str, Any] | None
 
 
 class _Request(NamedTuple):
-    subject: object
+    chat: Chat
     text: str
     options: list[str]
-
-
-def is_notebook(shell: object) -> bool:
-    return hasattr(shell, "kernel")
 
 
 @magics_class
@@ -43,41 +44,47 @@ class SemobjMagics(Magics):
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
-        self._conversations: dict[int, Conversation] = {}
+        self._chat: Chat | None = None
+        self._failure: BaseException | None = None
 
     @no_var_expand
     @needs_local_scope
     @line_cell_magic
-    def ask(self, line: str, cell: str | None = None, local_ns: Mapping[str, Any] | None = None) -> Any:
+    def ask(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
         """Ask an object a question. Nothing changes, and the live value is left in `_`.
 
+            %ask shop                              conversation mode
             %ask shop who buys most?
             %ask shop and in 2023?                 continues the conversation with shop
             %ask --new shop who buys least?        starts afresh
+            %ask /help                             a command to the latest conversation
             best = %ask shop.orders[-1] who placed you?
             best = shop ? oldestOpenOrder          the value alone; also `%ask --value`
 
         The subject is an expression, and ends at the first space outside brackets and quotes.
-        `%%ask shop` takes the question from the body of the cell.
+        `%%ask shop` takes the question from the body of the cell, and `%%ask` keeps the latest subject.
         """
-        with _interruptible(), self._transcript() as transcript:
-            from semobj.agent.question import Question
-            from semobj.conversation import Conversation, finish
-
-            request = self._read("ask", line, cell, local_ns)
-            wants_value = "--value" in request.options
-            if wants_value and (message := self._as_message(request.text, local_ns)):
-                work = Conversation(request.subject).asking(message)
-            else:
-                work = self._conversation(request).asking(Question(request.text))
-            answer = finish(work, transcript.observe)
-        transcript.show_answer(answer, with_text=not wants_value)
-        return answer.value if cell is None else self.keep(answer.value)
+        with interruptible():
+            chat, text, options = self._read("ask", line, cell, local_ns)
+            wants_value = "--value" in options
+            with without_runners(chat.place.subject):
+                if not text:
+                    answer = chat.open(f"%ask {chat.place.name} {_EXAMPLES['ask']}")
+                elif commands.is_command(text) and not wants_value:
+                    commands.obey(chat, text)
+                    answer = None
+                elif wants_value and (sending := self._as_message(chat.place.subject, text, local_ns)):
+                    answer = chat.answer_by(sending, with_value=False)
+                else:
+                    answer = chat.ask(text, with_value=not wants_value)
+        if answer is None:
+            return None
+        return answer.value if cell is None and answer.value is not None else keep(self.shell, answer.value)
 
     @no_var_expand
     @needs_local_scope
     @line_cell_magic
-    def tell(self, line: str, cell: str | None = None, local_ns: Mapping[str, Any] | None = None) -> Any:
+    def tell(self, line: str, cell: str | None = None, local_ns: Scope = None) -> Any:
         """Rehearse a command, show its diff, and ask whether to apply it. The `Change` is left in `_`.
 
             %tell orders cancel the spring items
@@ -88,23 +95,43 @@ class SemobjMagics(Magics):
         """
         from semobj.display.passages import of_state
 
-        with _interruptible():
-            with self._transcript() as transcript:
-                from semobj.conversation import finish
-
-                request = self._read("tell", line, cell, local_ns)
-                change = finish(self._conversation(request).telling(request.text), transcript.observe)
-            transcript.show_change(change)
-            if not change.empty and self._is_approved(change):
-                change.apply(allow_effects=True)
-        self.keep(change)
-        transcript.show(of_state(change, "_"))
+        with interruptible():
+            chat, text, _ = self._read("tell", line, cell, local_ns)
+            if not text:
+                example = f"%tell {chat.place.name} {_EXAMPLES['tell']}"
+                raise UsageError(f"Say what you want after the object, as in: {example}")
+            change = chat.tell(text)
+        keep(self.shell, change)
+        chat.show(of_state(change, "_"))
         return change if cell is None else None
 
+    @no_var_expand
+    @line_magic
+    def why(self, line: str) -> Any:
+        """Explain the last exception, from its stack and local variables.
+
+        %why
+        %why is the list empty here?           a question of your own about it
+        """
+        error = self._failure or getattr(sys, "last_value", None)
+        if error is None or isinstance(error, SemobjError):
+            raise UsageError("No exception has been raised yet. Run the code that fails, and then %why.")
+        question = line.strip() or "did this happen?"
+        question = f"why {question}" if _GOES_ON_FROM_WHY.match(question) else question
+        chat = self._talk_to(Place(type(error).__name__, error, "import sys\nobj = sys.last_value"))
+        with interruptible(), without_runners(error):
+            return chat.ask(question).value
+
+    def note_failure(self, result: Any) -> None:
+        """Remember the last exception of the user's code, which a failed question must not displace."""
+        error = result and (result.error_before_exec or result.error_in_exec)
+        if isinstance(error, Exception) and not isinstance(error, SemobjError):
+            self._failure = error
+
     def keep(self, value: object) -> None:
-        """Make a value the cell's result without displaying it, which would run its `repr`."""
-        self.shell.displayhook.update_user_ns(value)
-        self.shell.displayhook.fill_exec_result(value)
+        """Take the value of a line such as `%ask shop ...`. A command has none, and leaves `_` alone."""
+        if value is not None:
+            keep(self.shell, value)
 
     def rewrite(self, lines: list[str]) -> list[str]:
         return syntax.rewrite(lines, self._is_automagic)
@@ -112,16 +139,7 @@ class SemobjMagics(Magics):
     def _is_automagic(self, name: str) -> bool:
         return bool(self.shell.automagic and self.shell.find_magic(name) and name not in self.shell.user_ns)
 
-    def _transcript(self) -> Transcript:
-        if is_notebook(self.shell):
-            from semobj.display.notebook import NotebookTranscript
-
-            return NotebookTranscript()
-        from semobj.display.terminal import TerminalTranscript
-
-        return TerminalTranscript()
-
-    def _read(self, magic: str, line: str, cell: str | None, scope: Mapping[str, Any] | None) -> _Request:
+    def _read(self, magic: str, line: str, cell: str | None, scope: Scope) -> _Request:
         options = []
         expression, text = syntax.split_subject(line)
         while expression.startswith("--"):
@@ -131,71 +149,39 @@ class SemobjMagics(Magics):
                 )
             options.append(expression)
             expression, text = syntax.split_subject(text)
-        if not expression:
-            raise UsageError(f"Name an object first, as in: %{magic} items {_EXAMPLES[magic]}")
-        subject = unwrap(self._evaluate(expression, scope))
-        if not (text := f"{text}\n{cell or ''}".strip()):
-            raise UsageError(
-                f"Say what you want after the object, as in: %{magic} {expression} {_EXAMPLES[magic]}"
-            )
-        return _Request(subject, text, options)
+        if expression and not expression.startswith("/"):
+            subject = unwrap(evaluate(self.shell, expression, scope))
+            chat = self._talk_to(Place(expression, subject, f"obj = {expression}"))
+        elif self._chat:
+            chat, text = self._chat, f"{expression} {text}"
+        else:
+            example = expression or _EXAMPLES[magic]
+            raise UsageError(f"Name an object first, as in: %{magic} items {example}")
+        if "--new" in options:
+            chat.forget()
+        return _Request(chat, f"{text}\n{cell or ''}".strip(), options)
 
-    def _evaluate(self, expression: str, scope: Mapping[str, Any] | None) -> Any:
-        # One namespace, so that a comprehension in the expression sees local names too.
-        names = {**self.shell.user_global_ns, **(scope or {})}
-        try:
-            return eval(expression, names)
-        except SemobjError:
-            raise
-        except NameError as error:
-            near = difflib.get_close_matches(error.name or "", names, 1)
-            advice = f"Did you mean {near[0]!r}?" if near else "The object comes first, then your words."
-            raise UsageError(f"The {error}. {advice}") from None
-        except SyntaxError:
-            raise UsageError(
-                f"{expression} is not a Python expression. The object comes first, "
-                "and ends at the first space outside brackets and quotes."
-            ) from None
-        except Exception as error:
-            raise UsageError(f"{expression} raised {type(error).__name__}: {error}") from None
+    def _talk_to(self, place: Place) -> Chat:
+        self._chat = self._chat or Chat(place, self.shell, self.shell.user_ns, self.shell.set_next_input)
+        self._chat.place = place
+        return self._chat
 
-    def _as_message(self, text: str, scope: Mapping[str, Any] | None) -> Question | None:
+    def _as_message(self, subject: object, text: str, scope: Scope) -> Callable[[], Any] | None:
         """Read `name` or `name(arguments)` as a semantic message. Anything else is a question in words."""
-        from semobj.api import message
-
         match syntax.parse(text):
             case ast.Module([ast.Expr(ast.Name(name))]):
-                return message(name, (), {})
+                return functools.partial(_sending, subject, name, (), {})
             case ast.Module([ast.Expr(ast.Call(ast.Name(name), positional, named))]) if f"{name}(" in text:
-                values = self._evaluate(ast.unparse(ast.List(positional, ast.Load())), scope)
+                values = evaluate(self.shell, ast.unparse(ast.List(positional, ast.Load())), scope)
                 labelled: dict[str, object] = {}
                 for keyword in named:
-                    value = self._evaluate(ast.unparse(keyword.value), scope)
+                    value = evaluate(self.shell, ast.unparse(keyword.value), scope)
                     labelled |= {keyword.arg: value} if keyword.arg else value
-                return message(name, values, labelled)
+                return functools.partial(_sending, subject, name, values, labelled)
         return None
 
-    def _conversation(self, request: _Request) -> Conversation:
-        from semobj.conversation import Conversation
 
-        conversation = self._conversations.pop(id(request.subject), None)
-        if conversation is None or "--new" in request.options:
-            conversation = Conversation(request.subject)
-        self._conversations[id(request.subject)] = conversation
-        if len(self._conversations) > _CONVERSATIONS_KEPT:
-            del self._conversations[next(iter(self._conversations))]
-        return conversation
+def _sending(*message: Any) -> Any:
+    from semobj.api import sending  # slow, so it waits until the transcript shows something
 
-    def _is_approved(self, change: Change) -> bool:
-        question = "Run this for real, with effects that cannot be undone?" if change.effects else "Apply?"
-        return bool(consent(question))
-
-
-@contextlib.contextmanager
-def _interruptible() -> Iterator[None]:
-    """Let Ctrl-C stop the cell as usual, but with one line in place of a traceback."""
-    try:
-        yield
-    except KeyboardInterrupt as interrupt:
-        interrupt._render_traceback_ = lambda: ["Interrupted."]  # type: ignore[attr-defined]
-        raise
+    return sending(*message)

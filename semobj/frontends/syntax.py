@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 _KEEP = "get_ipython().magics_manager.registry['SemobjMagics'].keep({})"
 
 _LEXEME = re.compile(r"""('''|\"\"\"|'|")(?:\\.|[^\\])*?\1|.""", re.DOTALL)
-_MAGIC = re.compile(r"%(ask|tell)(?:\s+(.*))?", re.DOTALL)
-_AUTOMAGIC = re.compile(r"(ask|tell)\s+(?:[\w\[({'\"]|--)")
+_MAGIC = re.compile(r"%(ask|tell|why|tour)(?:\s+(.*))?", re.DOTALL)
+_AUTOMAGIC = re.compile(r"(ask|tell|why|tour)\s+(?:[\w\[({'\"]|--)")
 _OPERATOR = re.compile(r"([?!])\s+(.+)", re.DOTALL)
 _ESCAPES = tuple("%!?,;/")
 

@@ -1,14 +1,19 @@
+import dataclasses
+import tempfile
 from html.parser import HTMLParser
 from types import SimpleNamespace
 
 import pytest
 
 from semobj.agent.events import Experiment, Status, Step, Text
-from semobj.display import passages
+from semobj.display import answers, passages
+from semobj.display.exhibits import Image, of_table
 from semobj.display.html import html
 from semobj.display.terminal import TerminalTranscript, coloured
 from semobj.errors import Candidate, CannotAnswer
+from semobj.exchanges import Exchange
 from semobj.models.protocol import Usage
+from semobj.tools.tabulation import Table
 
 MARKUP = "list[int] [/tmp/x] [bold]:smile: <Order id=1> </pre><b> __init__ &amp; $1"
 CONTROLS = "\x1b[2J\x9b\r\x07\u202e\ud800"
@@ -16,7 +21,12 @@ SPELLED_OUT = r"\x1b[2J\x9b\r\x07\u202e\ud800"
 
 
 def answer(text, code="len(obj)"):
-    return SimpleNamespace(text=text, code=code, usage=Usage())
+    return SimpleNamespace(
+        text=text,
+        usage=Usage(),
+        exchange=Exchange("what?", "answered", text, code),
+        conversation=SimpleNamespace(usage=Usage()),
+    )
 
 
 def printed(capsys, *events, outcome=None):
@@ -31,7 +41,7 @@ def printed(capsys, *events, outcome=None):
 def test_a_terminal_shows_untrusted_text_as_text(capsys):
     text = MARKUP + CONTROLS
     events = Text(text), Experiment("browse", text), Step("browse", text, MARKUP, doubts=(text,))
-    output = printed(capsys, *events, outcome=answer(text, text))
+    output = printed(capsys, *events, outcome=answer(f"{text}.", text))
     assert output.count(MARKUP) == 6
     assert output.count(SPELLED_OUT) == 5
 
@@ -41,7 +51,7 @@ def test_html_shows_untrusted_text_as_text():
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.add(tag)
     parser.handle_data = texts.append
-    parser.feed(html(passages.of_answer(answer(MARKUP + CONTROLS, MARKUP + CONTROLS))))
+    parser.feed(html(answers.of_answer(answer(MARKUP + CONTROLS, MARKUP + CONTROLS))))
     assert tags == {"pre", "span"}
     assert "".join(texts).count(MARKUP + SPELLED_OUT) == 2
 
@@ -96,7 +106,9 @@ def test_usage(cost, text):
     ],
 )
 def test_a_diff_marks_what_goes_and_what_comes(line, marked):
-    [edit] = passages.of_change(SimpleNamespace(diff=line, code="", usage=None))
+    [edit] = passages.of_change(
+        SimpleNamespace(diff=line, code="", usage=None, effects=(), state="pending", empty=True)
+    )
     assert [span for span in edit.spans if span[1] != "plain"] == marked
     assert passages.plain([edit]) == line
 
@@ -109,3 +121,31 @@ def test_a_refusal_shows_what_was_held_back():
         "    len(obj)",
         "  -> 3",
     ]
+
+
+def test_checked_prose_takes_the_place_of_its_draft_on_a_screen(capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    checked = answer("Call it:\n```python\nif obj: obj.go()\n```\n**Done**", code="")
+    checked.exchange = dataclasses.replace(checked.exchange, basis="explained")
+    output = printed(capsys, Text("word " * 12), Text("\nand more"), outcome=checked)
+    draft, *erased, final = output.split("\x1b[1A\r\x1b[2K")
+    assert len(erased) + 1 == draft.count("\n") > 2
+    assert "\x1b[35mif" in final and "```" not in final and "**Done**" in final
+
+
+def test_a_table_says_what_was_cut_and_a_picture_where_it_is(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    table = Table(["name", "n"], [["\x1b[b]", "5"], ["x", "10"]], (1200, 2))
+    TerminalTranscript().show([*of_table(table), Image(b"png")])
+    [file] = tmp_path.glob("*.png")
+    assert capsys.readouterr().out.splitlines() == [
+        "name      n",
+        r"\x1b[b]   5",
+        "x        10",
+        "(the first 2 of 1,200 rows)",
+        f"The picture is in {file}",
+    ]
+    assert file.read_bytes() == b"png"

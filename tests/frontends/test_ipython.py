@@ -115,7 +115,7 @@ def test_a_message_takes_live_arguments(run, shell, model):
         ("x = numbers ? countOf(missing)", "name 'missing' is not defined"),
         ("x = %ask numbers[9] what?", "numbers[9] raised IndexError"),
         ("x = %ask what's this?", "is not a Python expression"),
-        ("x = %ask numbers", "as in: %ask numbers what"),
+        ("x = %tell numbers", "as in: %tell numbers remove"),
         ("x = %ask", "Name an object first"),
         ("x = %ask --fresh numbers how many?", "no option --fresh"),
         ("x = %ask numbers how many?", "ModelError: "),
@@ -161,3 +161,74 @@ def test_unloading_leaves_nothing_and_reloading_works(run, shell, model):
     run("%reload_ext semobj")
     model.script(LENGTH)
     assert run("numbers ? size").endswith(": 3\n")
+
+
+def test_with_no_terminal_conversation_mode_says_how_to_ask(run, model):
+    assert run("%ask items").splitlines() == [
+        "items  list of length 2",
+        "├─ [0]  Item(name='pen')",
+        "└─ [1]  Item(name='ink')",
+        "Conversation mode needs a terminal. "
+        "Ask one question at a time, as in: %ask items what do you contain?",
+    ]
+
+
+@pytest.mark.parametrize("path", ["[1].name", "1.name", "obj[1].name", "items[1].name"])
+def test_a_path_can_be_written_in_several_ways(run, path):
+    assert run(f"%ask items /inspect {path}") == "items[1].name  'ink'\n"
+
+
+def test_the_conversation_moves_and_its_code_still_runs(run, shell, model):
+    offered = []
+    shell.set_next_input = offered.append
+    model.script(call("answer", code="last = obj[-1]\nlast"), call("answer", code="obj.upper()"))
+    run("%ask items which is last?")
+    run("%ask /into")
+    run("%ask /into name")
+    run("%%ask\nin capitals, please")
+    run("%ask /code")
+    assert shell.user_ns["_"] == "INK"
+    assert run(offered[0]).endswith("'INK'\n")
+
+
+def test_saving_and_resuming_by_name(run, model, tmp_path):
+    model.script(LENGTH, LENGTH)
+    run("%ask numbers how many, zebra?")
+    assert "Saved to" in run("%ask /save")
+    run("%ask /new")
+    assert "? how many, zebra?\n3\n    len(obj)" in run("%ask numbers /resume")
+    assert "; in all" in run("%ask numbers how many now?")
+    assert "zebra" in last_request(model)
+    (notes := tmp_path / "my notes.md").write_text("mine")
+    assert "was left as it is" in run(f"%ask /export '{notes}'", fails=True)
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("/bind", "Write it as: /bind name"),
+        ("/bind a b", "cannot be the name"),
+        ("/bind x", "no answer yet"),
+        ("/undo", "nothing to undo"),
+        ("/back", "nowhere to go back"),
+        ("/code", "no code yet"),
+        ("/inspect [5]", "Cannot reach items[5]: IndexError"),
+        ("/resume", "No conversation is saved for items"),
+        ("/resume lost", "Cannot read"),
+    ],
+)
+def test_a_command_that_cannot_work_says_why(run, command, message):
+    [line] = run(f"%ask items {command}", fails=True).splitlines()
+    assert message in line
+
+
+def test_why_is_about_the_users_last_exception(run, model, monkeypatch):
+    monkeypatch.delattr(sys, "last_value", raising=False)
+    assert "No exception has been raised" in run("%why", fails=True)
+    run("once = iter([0])\ndef share(total, people):\n    return total / people")
+    run("share(7, next(once))", fails=True)
+    run("%ask nubmers what?", fails=True)
+    model.script(call("answer", code="obj.__traceback__.tb_next.tb_frame.f_locals['total'] * 111"))
+    assert "777" in run("%why did it fail?")
+    assert "why did it fail?" in last_request(model) and "ZeroDivisionError" in last_request(model)

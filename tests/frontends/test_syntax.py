@@ -1,6 +1,7 @@
 import ast
 import random
 import sysconfig
+import textwrap
 import tokenize
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from semobj.frontends import syntax
 STOCK = TransformerManager()
 OURS = TransformerManager()
 OURS.cleanup_transforms.insert(0, syntax.protect_cell_body)
-OURS.cleanup_transforms.append(lambda lines: syntax.rewrite(lines, {"ask", "tell", "ls"}.__contains__))
+OURS.cleanup_transforms.append(lambda lines: syntax.rewrite(lines, {"ask", "tell", "why", "ls"}.__contains__))
 
 # Each is a whole statement that had a meaning before, and most look a little like ours.
 EXISTING = [
@@ -23,6 +24,8 @@ EXISTING = [
     "shop.orders??",
     "?shop",
     "%ask?",
+    "%why?",
+    "why = 1",
     "%asked shop what?",
     "!echo ! it's (open",
     "x = !echo ? y",
@@ -74,6 +77,8 @@ def test_in_random_cells_only_the_question_changes():
         ours, by_hand = (
             "\n    ".join(["if True:", *parts[:place], line, *parts[place:]]) for line in (question, meaning)
         )
+        without = "\n".join(parts)
+        assert OURS.transform_cell(without) == STOCK.transform_cell(without), without
         assert OURS.transform_cell(ours) == STOCK.transform_cell(by_hand), ours
 
 
@@ -85,6 +90,21 @@ def test_the_standard_library_is_untouched_and_a_question_after_it_is_found():
         *before, last = syntax.rewrite([*lines, "x = shop ? best\n"], lambda name: True)
         assert before == lines, file
         assert "run_line_magic" in last, file
+
+
+def test_cells_of_standard_library_statements_keep_their_meaning():
+    chance, statements = random.Random(3), []
+    for file in chance.sample(sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")), 15):
+        with tokenize.open(file) as source:
+            lines = source.readlines()
+        nodes = [node for node in ast.walk(ast.parse("".join(lines))) if isinstance(node, ast.stmt)]
+        short = [node for node in nodes if node.end_lineno - node.lineno < 15]
+        statements += [textwrap.dedent("".join(lines[one.lineno - 1 : one.end_lineno])) for one in short]
+    assert len(statements) > 1000
+    for _ in range(400):
+        parts = [*chance.choices(statements, k=chance.randint(1, 3)), chance.choice(EXISTING)]
+        cell = "\n".join(chance.sample(parts, len(parts)))
+        assert OURS.transform_cell(cell) == STOCK.transform_cell(cell), cell
 
 
 @pytest.mark.parametrize(
@@ -110,6 +130,7 @@ def test_the_standard_library_is_untouched_and_a_question_after_it_is_found():
         ("%ask shop \\\n{}", "ask", "shop "),
         ("x: int = d['a ? b'] ? {}", "ask", "--value d['a ? b']"),
         ("def f():\n    return g(1, k=2) ? {}", "ask", "--value g(1, k=2)"),
+        ("%why is {}", "why", "is"),
         ("orders ! {}", "tell", "orders"),
     ],
 )

@@ -1,0 +1,131 @@
+"""`ask` in pdb, and so in all that derives from it: ipdb, `%debug` and pytest's debugger."""
+
+from __future__ import annotations
+
+import contextlib
+import pdb
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+from semobj.errors import SemobjError
+from semobj.frontends import commands, syntax
+from semobj.frontends.chat import Chat, Place
+from semobj.frontends.shell import is_notebook
+from semobj.frontends.stacks import as_traceback, without_runners
+
+# IPython's debugger has by then taken a line that ends in `?` for a request for help.
+_ASK = re.compile(r"\s*(?:(pinfo2?) )?(ask\s+\S.*)", re.DOTALL)
+_MARKS = {None: "", "pinfo": "?", "pinfo2": "??"}
+_PDB: Any = pdb.Pdb
+_precmd, _forget = _PDB.precmd, _PDB.forget
+
+
+def extend_pdb() -> None:
+    """Give every pdb in this process the command `ask`, even one that is already at its prompt."""
+    _PDB.do_ask, _PDB.precmd, _PDB.forget = do_ask, _keep_question, _forget_conversations
+
+
+def restore_pdb() -> None:
+    del _PDB.do_ask
+    _PDB.precmd, _PDB.forget = _precmd, _forget
+
+
+def _keep_question(debugger: Any, line: str) -> Any:
+    found = _ASK.fullmatch(line)
+    return found[2] + _MARKS[found[1]] if found else _precmd(debugger, line)
+
+
+def _forget_conversations(debugger: Any) -> None:
+    vars(debugger).pop("_semobj_chats", None)  # they would keep the frames' variables alive
+    _forget(debugger)
+
+
+def do_ask(debugger: Any, question: str) -> Any:
+    """ask [question]
+
+    Ask about the stack and its local variables, up to the selected frame. Nothing changes.
+    With no question, open a conversation. "ask /help" lists its commands.
+    """
+    if _is_python(debugger, question):
+        return debugger.default(debugger.lastcmd)
+    debugger.lastcmd = ""  # An empty line repeats the last command, and this one may cost money.
+    chat = _chat(debugger)
+    # A debugger may have a stream of its own.
+    with (
+        contextlib.redirect_stdout(debugger.stdout),
+        without_runners(chat.place.subject),
+        _untraced(debugger),
+    ):
+        # The debugger runs inside a trace function, where the sandbox could start no tracer of its own.
+        sys.call_tracing(_talk, (chat, question))
+    return None
+
+
+def _is_python(debugger: Any, question: str) -> bool:
+    """Tell whether the line is about a variable named `ask`."""
+    if not syntax.parse(debugger.lastcmd):
+        return False
+    return "ask" in _locals(debugger) or "ask" in debugger.curframe.f_globals or question.startswith("=")
+
+
+def _talk(chat: Chat, question: str) -> None:
+    try:
+        if question:
+            commands.obey(chat, question)
+        else:
+            chat.open("ask why is this None?")
+    except SemobjError as error:
+        from semobj.display.passages import of_error
+
+        chat.show(of_error(error))
+    except KeyboardInterrupt:
+        chat.note("Interrupted.")
+
+
+def _chat(debugger: Any) -> Chat:
+    """Return the conversation for this stop and frame."""
+    frame = debugger.curframe
+    if sys.version_info < (3, 13):
+        import ctypes
+
+        # Reading `f_locals` would otherwise take back what the user has assigned at the prompt.
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))
+    chats: dict[int, Chat] = vars(debugger).setdefault("_semobj_chats", {})
+    if debugger.curindex not in chats:
+        stack = debugger.stack[: debugger.curindex + 1]
+        shell = getattr(debugger, "shell", None)
+        place = Place(frame.f_code.co_name, _error_raised_in(frame) or as_traceback(stack), "")
+        chats[debugger.curindex] = Chat(place, shell if is_notebook(shell) else None, _locals(debugger))
+    return chats[debugger.curindex]
+
+
+def _error_raised_in(frame: object) -> BaseException | None:
+    for error in (sys.exception(), getattr(sys, "last_value", None)):
+        entries = list(traceback.walk_tb(error.__traceback__)) if error else []
+        # A frame that has gone on from the line that raised is no longer about that error.
+        if entries and entries[-1] == (frame, entries[-1][0].f_lineno):
+            return error
+    return None
+
+
+def _locals(debugger: Any) -> Any:
+    return debugger.curframe_locals if sys.version_info < (3, 13) else debugger.curframe.f_locals
+
+
+@contextlib.contextmanager
+def _untraced(debugger: Any) -> Iterator[None]:
+    """Keep the debugger from stepping into semobj."""
+    monitor = getattr(debugger, "monitoring_tracer", None)  # Python 3.14's other way to trace
+    is_monitoring, tracer = monitor and monitor._enabled, sys.gettrace()
+    if is_monitoring:
+        debugger.stop_trace()
+    sys.settrace(None)
+    try:
+        yield
+    finally:
+        sys.settrace(tracer)
+        if is_monitoring:
+            debugger.start_trace()
