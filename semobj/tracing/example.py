@@ -9,6 +9,7 @@ import functools
 import inspect
 import linecache
 import os
+import sys
 import textwrap
 import traceback
 from collections.abc import Callable, Mapping
@@ -148,6 +149,12 @@ class Runner:
         if ledger.used:
             raise SecretUsed(ADVICE)
         return Ending(ran.value, None, Outcome(preview(ran.value, 300), printed=redact(ran.printed)))
+
+
+def callers_names() -> Mapping[str, object]:
+    """Return the variables of the code that called the calling function."""
+    frame = sys._getframe(2)
+    return frame.f_globals if frame.f_locals is frame.f_globals else {**frame.f_globals, **frame.f_locals}
 
 
 def error_text(error: BaseException) -> str:
