@@ -57,7 +57,7 @@ def describe(inquiry: Inquiry) -> Work:
     checked = yield from explanation.without_failures(text, inquiry)
     if checked.text.startswith(_UNKNOWN):
         raise CannotAnswer(
-            "The documentation and source that the model read do not say. Name the class or field that you mean."
+            "The docs and source that the model read do not say. Name the class or field that you mean."
         )
     return explanation.explained(checked.text, checked.snippets, inquiry)
 

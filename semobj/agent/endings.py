@@ -1,4 +1,4 @@
-"""Carrying out the calls with which a model ends its work. What fails goes back to it as a blocked proposal."""
+"""Carrying out the calls with which a model ends its work. What fails is a blocked proposal."""
 
 from __future__ import annotations
 

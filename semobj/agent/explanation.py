@@ -80,7 +80,7 @@ def run_snippet(code: str, inquiry: Inquiry) -> Generator[Event, None, Snippet]:
 def check(
     text: str, inquiry: Inquiry, quotable: str = "", calls: Sequence[str] = ()
 ) -> Generator[Event, None, Checked]:
-    """Run all the code that a text offers. What its prose quotes from source, or from `quotable`, is no offer.
+    """Run all the code that a text offers. What its prose quotes from source or `quotable` is no offer.
 
     A rewrite of the subject must give the same results as before for the other snippets, and for `calls`.
     """

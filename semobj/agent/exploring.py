@@ -19,7 +19,7 @@ from semobj.tools.workbench import Workbench
 
 _MOST_RESULT_TOKENS = 12_000
 _DROPPED = "(This result was dropped to save room.)"
-_RARER = ("usages", "follow", "probe", "profile", "tour", "summarise")
+_RARER = ("follow", "probe", "profile", "tour", "summarise")
 
 
 class Exploring(Strategy):
@@ -28,7 +28,7 @@ class Exploring(Strategy):
         self.turns = remembered(turns, profile.history_room)
         self._route = route_of(question, bench.variables["obj"], bench.sketch)
         self._tools = toolbox.tools_on(bench, question)
-        self._opening = (*self._bootstrap(), *self._earlier(), *self._task())
+        self._opening = (*self._bootstrap(), *self._source(), *self._earlier(), self._task())
         self._history: list[Message] = []
         self._was_reminded = False
 
@@ -38,43 +38,37 @@ class Exploring(Strategy):
         policies += ["structure"] * self.bench.structure_only
         return [
             Message("system", briefing.system_text(policies, self.bench.settings.instructions)),
-            Message("user", "Get to know `obj`."),
-            *_resolved(toolbox.make_call("inspect", "sketch001", path="obj"), self.bench.sketch.text),
-            Message("assistant", "Ready."),
+            *_resolved("Get to know `obj`.", "inspect", "sketch001", {"path": "obj"}, self.bench.sketch.text),
         ]
 
     def _earlier(self) -> list[Message]:
         messages = []
         for number, turn in enumerate(self.turns):
-            messages.append(Message("user", redact(turn.question)))
+            asked, preview = redact(turn.question), redact(turn.preview)
             if turn.code is None:
-                messages.append(
-                    Message(
-                        "assistant", redact(turn.preview) if turn.is_prose else "I could not answer that."
-                    )
-                )
+                said = preview if turn.is_prose else "I could not answer that."
+                messages += [Message("user", asked), Message("assistant", said)]
             else:
-                call = toolbox.make_call("answer", f"answer{number:03}", code=redact(turn.code))
-                # Some servers refuse a user's turn straight after a tool's.
-                messages += [*_resolved(call, turn.preview), Message("assistant", "Answered.")]
+                messages += _resolved(
+                    asked, "answer", f"answer{number:03}", {"code": redact(turn.code)}, preview
+                )
         return messages
 
-    def _task(self) -> list[Message]:
-        kind = (
-            "Command" if self.question.is_command else "Message" if self.question.is_message else "Question"
-        )
-        task = briefing.task_text(kind, self.question, self.bench.sketch)
-        if self._route.kind == "plot":
-            return [Message("user", f"{briefing.system_text(['plot'], None)}\n\n{task}")]
-        if not self._route.is_in_words:
-            return [Message("user", task)]
-        messages = [Message("user", f"{briefing.system_text(['words'], None)}\n\n{task}")]
-        with contextlib.suppress(EvaluationError, UsageError):
-            if is_code_subject(self.bench.variables["obj"]):
-                messages += _resolved(
-                    toolbox.make_call("browse", "browse001", name="obj"), self.bench.browse("obj")
+    def _source(self) -> list[Message]:
+        """Show a subject that is code before it is asked to explain itself, which spares a request."""
+        if self._route.is_in_words and is_code_subject(self.bench.variables["obj"]):
+            with contextlib.suppress(EvaluationError, UsageError):
+                return _resolved(
+                    "Read `obj`.", "browse", "source001", {"name": "obj"}, self.bench.browse("obj")
                 )
-        return messages
+        return []
+
+    def _task(self) -> Message:
+        question = self.question
+        kind = "Command" if question.is_command else "Message" if question.is_message else "Question"
+        policies = ["words"] * self._route.is_in_words + ["plot"] * (self._route.kind == "plot")
+        task = briefing.task_text(kind, question, self.bench.sketch)
+        return Message("user", f"{briefing.system_text(policies, None)}\n\n{task}".lstrip())
 
     def _specs(self) -> tuple[ToolSpec, ...]:
         """A question about data mostly ends with its first request, which so does without the rarer tools."""
@@ -134,5 +128,10 @@ class Exploring(Strategy):
         raise self.giving_up(reason)
 
 
-def _resolved(call: ToolCall, result: str) -> list[Message]:
-    return [Message("assistant", calls=(call,)), Message("tool", result, call_id=call.id)]
+def _resolved(asked: str, tool: str, call_id: str, arguments: dict[str, str], result: str) -> list[Message]:
+    return [
+        Message("user", asked),
+        Message("assistant", calls=(toolbox.make_call(tool, call_id, **arguments),)),
+        Message("tool", result, call_id=call_id),
+        Message("assistant", "Done."),  # Some servers refuse a user's turn straight after a tool's.
+    ]

@@ -26,7 +26,7 @@ _MOST_LOOPS = 5
 
 
 def guide(inquiry: Inquiry, pursue: Pursue) -> Work:
-    """Answer by the question's route. `pursue` gets a checked program, for the question or for a part of it."""
+    """Answer by the question's route. `pursue` gets a checked program for the question, or for a part."""
     route = route_of(inquiry.question, inquiry.subject, inquiry.bench.sketch)
     ways: dict[str, Callable[[], Work]] = {
         "data": lambda: pursue(inquiry),

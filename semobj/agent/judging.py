@@ -34,9 +34,9 @@ def select(code: str, criterion: str, ending: str, inquiry: Inquiry) -> Work:
     batches = _batches(texts, inquiry.profile.reading)
     if len(batches) > (most := _most_batches(inquiry)) or len(items.texts) < items.count:
         raise CannotAnswer(
-            f"There are {items.count:,} items to judge, and this model reads at most {sum(map(len, batches[:most])):,} "
-            "different ones of this length for a question. None was read. Ask for a part of them, and then "
-            '"which of those are ...?", or ask which ones contain a word.'
+            f"There are {items.count:,} items to judge, and this model reads at most "
+            f"{sum(map(len, batches[:most])):,} different ones of this length for a question. None was read. "
+            'Ask for a part of them and then "which of those are ...?", or ask which ones contain a word.'
         )
     accepted: set[str] = set()
     for number, batch in enumerate(batches, 1):

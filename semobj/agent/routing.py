@@ -15,40 +15,47 @@ from semobj.tools.snippets import function_of
 
 Kind = Literal["data", "meaning", "ways", "rewrite", "selection", "summary", "plot"]
 
-_COURTESY = (
-    r"^((please|so|and|ok|okay|now|hey|hi|(can|could|would) you|i want to know|tell me(?! about))\b[ ,]*)+"
-)
+_COURTESY = r"^((please|so|and|ok|okay|now|hey|hi|(can|could|would) you|tell me(?! about))\b[ ,]*)+"
 _SELF = r"(you|yourself|this|it|(this|the|your) (object|code|class|function|method|module))"
 _MEANING = (
-    r"^what (do|does|did) .+ (mean|stand for|signify|represent)\b|^what is the (meaning|purpose|point|role) of\b",
-    rf"^(explain|describe|introduce)\b|^tell me about {_SELF}$|^(who|what) (are you|is this)( for| good for)?$",
-    rf"^what (can|do|does) {_SELF} do$|^what can i do with\b|^what (is|are) (\S+ ){{1,3}}(used|good) for$",
-    r"^what (do|does) [\w.`()]+ do$|^how (do|does) .+ work$",
+    r"^what (do|does|did) .+ (mean|stand for|signify|represent)( here| exactly| again)?$",
+    r"^what is the (meaning|purpose|point) of\b|^what (is|are) (\S+ ){1,3}(used|good) for$",
+    rf"^(explain|describe|introduce)\b|^tell me about {_SELF}$|^(who|what) (are you|is this)( for)?$",
+    rf"^what (can|do|does) {_SELF} do$|^what can i do with\b|^how (do|does) .+ work$",
+    r"^what (do|does) (the )?(\w+ (method|function|option|flag|parameter)|\w*[._`(]\S*) do$",
     r"^how (do you|(is|are) .+) (compute|calculate|store|represent|implement|encode)e?d?\b",
 )
 _ABOUT_CODE = (
     r"^(why|how come)\b|^what (went wrong|happened|is (going on|happening|wrong)|caused)\b",
-    r"^what (do|does) .+ do\b|^what (is|are) .+ for$|^how (do|does)\b|^where (do|does|did) .+ come from$",
-    r"\b(responsib\w+|collaborat\w+|bottlenecks?|purpose|summar\w+|overview)\b|^where .*\btime\b",
-    r"^(how (can|could|should|would) (i|we)|how to) (fix|avoid|prevent|solve|speed|make .* faster)\b",
-    r"^(is|are) there (a|any) (bugs?|problems?)\b|^what should\b",
+    r"^what (do|does) .+ do\b|^what (is|are) .+ for$|^how (do|does)\b(?! (i|we)\b)",
+    r"^where (do|does|did) .+ come from$|^where .*\btime\b|^(is|are) there (a|any) (bug|problem)",
+    r"\b(responsibilit\w+|responsible for$|collaborat\w+|bottlenecks?|purpose)\b",
+    r"^summari[sz]e|^what should\b",
+    r"^(how (do|can|could|should|would) (i|we)|how to) (fix|avoid|prevent|solve|speed|make .* faster)\b",
 )
 _WAYS = (
-    r"^(how (do|can|could|should|would) (i|we|one)|(show me )?how to)\b(?! (get|go|drive|travel|walk) from\b)",
-    r"^(give|show|list|suggest|name|what are|is there|are there|any|another|other|\w+(?= ways))\b.{,25}\bways? to\b",
+    r"^(how (do|can|could|should|would) (i|we|one)|(show me )?how to)\b(?! (get|go|drive|travel) from\b)",
+    r"^(give|show|list|suggest|name|what are|(is|are) there|any|another|\w+(?= ways))\b.{,25}\bways? to\b",
     r"^(give|show|write)\b.{,20}\b(snippets?|code examples?|examples? of (how|using|calling))\b",
 )
-_REWRITE = r"\b(refactor\w*|rewrite|simplify|clean up|tidy)\b|\bmake \w+( \w+)? (shorter|simpler|clearer|faster|more \w+)"
+_REWRITE = (
+    r"\b(refactor\w*|rewrite|simplify|clean up|tidy)\b",
+    r"\bmake \w+( \w+)? (shorter|simpler|clearer|faster|more \w+)",
+)
 _SELECTION = re.compile(
     r"(?:(?P<counts>how many|number of|count)|which|what|list|find|show(?: me)?|give me|only|just)? ?"
     r"(?:all )?(?:the |your )?(?P<items>(?:\S+ ){1,8}?)(?:that |which )?(?:are |is )?"
-    r"(?P<criterion>(?:about|related to|relate to|concerning|deal(?:ing)? with|discuss(?:ing)?|talk(?:ing)? about"
-    r"|complain(?:ing)? about|have to do with|sounds?|seems?|looks? like) (?P<topic>.+))"
+    r"(?P<criterion>(?:about|related to|relate to|concerning|have to do with|sounds?|seems?|looks? like"
+    r"|deal(?:ing)? with|discuss(?:ing)?|(?:talk|complain)(?:ing)? about) (?P<topic>.+))"
 )
-_NO_TOPIC = r"^(to|the same|as|half|twice|an? (hour|day|week|month|year))\b|^[$€£]?\d|\b(and|but) (have|has|are|is|were|was|not)\b"
+_NO_TOPIC = (
+    r"^(to|the same|as|half|twice|an? (hour|day|week|month|year))\b|^[$€£]?\d"
+    r"|\b(and|but) (have|has|are|is|were|was|not)\b"
+)
 _SUMMARY = re.compile(
     r"(?:summari[sz]e|(?:give me |write )?(?:an? )?(?:\w+ )?(?:summary|overview|gist) of"
-    r"|what are the (?:main|common) (?:themes|topics) (?:of|in)|what are(?= .* about$))(?P<items>.*?)(?: about)?"
+    r"|what are the (?:main|common) (?:themes|topics) (?:of|in)|what are(?= .* about$))"
+    r"(?P<items>.*?)(?: about)?"
 )
 _PLOT = re.compile(
     r"(?:(?:plot|chart|draw|visuali[sz]e)\b|(?:(?:show|give|make|draw)(?: me)? )?(?:an? )?"
@@ -92,9 +99,11 @@ def route_of(question: Question, subject: object, sketch: Sketch) -> Route:
         return Route("selection", items_of(found), found["criterion"], bool(found["counts"]))
     if not question.takes_words or form_of(text) in ("count", "moment"):
         return Route("data")
-    if function_of(subject) and says(_REWRITE):
+    if function_of(subject) and says(*_REWRITE):
         return Route("rewrite")
-    if says(*_MEANING) or (is_code and says(*_ABOUT_CODE)):
+    # "What does Ann do?" asks for data, unless `Ann` is a member.
+    named = re.fullmatch(r"what (?:do|does) (\w+) do", text)
+    if says(*_MEANING) or (named and named[1] in dir(type(subject))) or (is_code and says(*_ABOUT_CODE)):
         return Route("meaning")
     if says(*_WAYS) and not re.search(r"\b(\w+est|best) ways?\b", text):
         return Route("ways")
@@ -110,7 +119,7 @@ def route_of(question: Question, subject: object, sketch: Sketch) -> Route:
 
 
 def _is_judgement(found: re.Match[str], sketch: Sketch) -> bool:
-    """Tell a topic that takes reading from a rough amount, a recorded value, or a part of a longer question."""
+    """Tell a topic that takes reading from a rough amount, a recorded value, or part of a calculation."""
     items, topic = found["items"].split(), found["topic"]
     is_several = items[0] not in ("tell", "who", "how", "what", "is", "are", "do", "does") and any(
         word in EARLIER or (words.singular(word) != word and word not in words.FILLER) for word in items

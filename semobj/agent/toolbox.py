@@ -23,8 +23,7 @@ _DECLINING = re.compile(r"""^\s*(?:\w+ = |print\()?decline\(\s*f?(["'])(.*)\1"""
 class Answer:
     """Give the final answer: the value of the last expression of `code` goes to the caller.
 
-    `code` must stand alone and compute the value from `obj`. Use `text` for a brief explanation, or for the
-    reading that you took of an ambiguous question.
+    `code` must stand alone and compute the value from `obj`. `text` is an optional brief remark.
     """
 
     code: str
@@ -94,7 +93,7 @@ def spec_of(name: str, tool: Callable[..., Any]) -> ToolSpec:
     return ToolSpec(name, " ".join((tool.__doc__ or "").split()), schema)
 
 
-def make_call(name: str, call_id: str = "", **arguments: str) -> ToolCall:
+def make_call(name: str, call_id: str = "", /, **arguments: str) -> ToolCall:
     return ToolCall(call_id or new_call_id(), name, json.dumps(arguments))
 
 

@@ -58,6 +58,6 @@ def _in_a_cell(cls: type) -> str:
         tree = parsed(text) if f"class {cls.__name__}" in text else None
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.ClassDef) and node.name == cls.__name__:
-                start = min(one.lineno for one in [node, *node.decorator_list])
+                start = (node.decorator_list[0] if node.decorator_list else node).lineno
                 return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno])) + "\n"
     return ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import itertools
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,8 @@ from semobj.source.ownership import is_user_module
 from semobj.source.ranking import Embed, by_words, relevance
 
 _LONGEST, _MOST_CLASSES, _MOST_EMBEDDED = 320, 12, 250
+_LEAST_SHARE = 0.3
+"""A passage with less than this share of the best one's relevance would only distract."""
 _FRAMEWORKS = ("builtins", "enum", "abc", "typing", "collections.abc")
 _HEADING = re.compile(r"[A-Z][\w ]{,20}:|[-=]{3,}")
 
@@ -62,17 +65,19 @@ def passages_about(subject: Any, structure_only: bool) -> list[Passage]:
 def nearest(passages: Sequence[Passage], query: str, room: int, embed: Embed) -> list[Passage]:
     """Return the passages that bear most on the query and fit into `room` characters, the best first."""
 
-    def ranked(some: Sequence[Passage], by: Embed) -> list[Passage]:
+    def ranked(some: Sequence[Passage], by: Embed) -> list[tuple[float, Passage]]:
         scores = relevance(query, [one.text for one in some], by)
-        return [some[place] for place in sorted(range(len(some)), key=lambda place: -scores[place])]
+        return sorted(zip(scores, some, strict=True), key=lambda pair: -pair[0])
 
-    candidates = ranked(passages, by_words)[:_MOST_EMBEDDED] if len(passages) > _MOST_EMBEDDED else passages
-    chosen = []
-    for passage in ranked(candidates, embed):
-        if (room := room - len(passage.text) - 1) < 0:
-            break
-        chosen.append(passage)
-    return chosen
+    if len(passages) > _MOST_EMBEDDED:
+        passages = [passage for _, passage in ranked(passages, by_words)[:_MOST_EMBEDDED]]
+    best = ranked(passages, embed)
+    ends = itertools.accumulate(len(passage.text) + 1 for _, passage in best)
+    return [
+        passage
+        for (score, passage), end in zip(best, ends, strict=True)
+        if end <= room and score >= best[0][0] * _LEAST_SHARE
+    ]
 
 
 def _methods(cls: type, owner: str, structure_only: bool) -> Iterator[Passage]:

@@ -25,7 +25,7 @@ from semobj.source.ranking import Embed, by_words, diverse_sample
 
 _MOST_SHOWN = {"Implementors": 6, "Uses": 10}
 _MOST_FILES, _MOST_PARSED_CHARACTERS = 4_000, 3_000_000
-_MOST_RANKED = 200
+_MOST_RANKED, _BRIEF_LINES = 200, 6
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -93,7 +93,7 @@ def usages(name: str, query: str, subject: object, structure_only: bool = False)
         resolve(name, subject, {})  # raises, with the nearest names, if the name itself is unknown
 
     def shared(hit: _Hit) -> _Hit:
-        return replace(hit, snippet="" if structure_only else clip(redact(hit.snippet), 240))
+        return replace(hit, snippet="" if structure_only else clip(redact(hit.snippet), 360))
 
     found = {kind: own for kind in _MOST_SHOWN if (own := [hit for hit in hits if hit.kind == kind])}
     likeliest = {kind: list(map(shared, _likeliest(own, wanted))) for kind, own in found.items()}
@@ -104,7 +104,7 @@ def usages(name: str, query: str, subject: object, structure_only: bool = False)
 
 
 def _likeliest(hits: list[_Hit], wanted: set[str]) -> list[_Hit]:
-    """Keep as many hits as can be embedded in a second: those with the query's words, then from every file."""
+    """Keep as many hits as can be embedded in a second: first by the query's words, then file by file."""
     places = defaultdict[str, Iterator[int]](itertools.count)
     order = {
         hit: (-len(wanted & stems(f"{hit.scope} {hit.snippet}")), next(places[hit.file])) for hit in hits
@@ -150,6 +150,7 @@ def _hits_in(file: str, text: str, word: str) -> list[_Hit]:
     def is_named(node: ast.AST) -> bool:
         return word == (node.id if isinstance(node, ast.Name) else getattr(node, "attr", None))
 
+    brief: dict[str, ast.stmt | None] = {}
     pending: list[tuple[ast.AST, str, Any]] = [(tree, "", tree)]
     while pending:
         node, scope, statement = pending.pop()
@@ -159,6 +160,9 @@ def _hits_in(file: str, text: str, word: str) -> list[_Hit]:
             if not any(start <= number <= (node.end_lineno or start) for number in mentioned):
                 continue
             scope = f"{scope}.{node.name}".lstrip(".")
+            # A short caller says more as a whole.
+            is_brief = not isinstance(node, ast.ClassDef) and (node.end_lineno or 0) - start < _BRIEF_LINES
+            brief[scope] = node if is_brief else None
             bases = [base for base in getattr(node, "bases", ()) if is_named(base)]
             if node.name == word or bases:
                 add(
@@ -167,7 +171,7 @@ def _hits_in(file: str, text: str, word: str) -> list[_Hit]:
                 children = [child for child in children if child not in bases]
         elif isinstance(node, ast.expr) and is_named(node):
             is_short = not hasattr(statement, "body") and statement.end_lineno - statement.lineno < 4
-            shown = statement if is_short else node
+            shown = brief.get(scope) or (statement if is_short else node)
             add("Uses", node.lineno, scope, shown.lineno, shown.end_lineno or shown.lineno)
         pending += [
             (child, scope, node if isinstance(node, ast.stmt) else statement) for child in children[::-1]

@@ -48,13 +48,13 @@ def stack_page(subject: Stacked, room: int, structure_only: bool) -> str:
     ]
     parts: list[str] = []
     room -= len(raised)
+    has_focus = False
     for frame, line in reversed(shown):
         part = _call(frame, line, frame is focus, structure_only)
-        if (room := room - len(part)) < 0 and focus not in (
-            one for one, _ in shown[: len(shown) - len(parts)]
-        ):
+        if (room := room - len(part)) < 0 and has_focus:
             break
         parts.insert(0, part)
+        has_focus |= frame is focus
     left_out = f" ({len(entries) - len(parts)} of {len(entries)} calls are left out)" * (
         len(parts) < len(entries)
     )
@@ -86,7 +86,10 @@ def _call(frame: FrameType, line: int, is_focus: bool, structure_only: bool) -> 
     if is_focus or is_user_file(code.co_filename):
         variables = variables_of(frame)
         # The variables of the current line matter most.
-        names = sorted(variables, key=lambda name: name not in linecache.getline(code.co_filename, line))
+        own = [
+            name for name in variables if name.isidentifier() and (is_focus or name not in code.co_freevars)
+        ]
+        names = sorted(own, key=lambda name: name not in linecache.getline(code.co_filename, line))
         for name in names[: _MOST_VARIABLES if is_focus else 3]:
             shown = preview(variables[name], 120 if is_focus else 60, structure_only=structure_only)
             lines.append(f"  where {name} is {HIDDEN if is_secret_name(name) else shown}")

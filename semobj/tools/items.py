@@ -55,7 +55,7 @@ class Items:
 def read_items(
     code: str, longest: int, prose_only: bool, sketch: Sketch, _: bool, variables: dict[str, Any]
 ) -> Items:
-    """Run the code, and write each item of its value in at most `longest` characters. Call this in the child."""
+    """Write each item of the code's value in at most `longest` characters. Call this in the child."""
     value = run_with_hints(code, sketch, False, variables).value
     count, members, listing = _members(value)
     if Code(code).result is None:

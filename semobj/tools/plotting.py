@@ -55,17 +55,18 @@ def require_matplotlib() -> None:
 def draw(code: str, bench: Workbench) -> Picture:
     """Run the code, and return the figure that it drew last."""
     require_matplotlib()
-    # The first import writes a cache of fonts, which the sandbox would refuse. Nor should it cost the code's time.
+    # The first import writes a cache of fonts, which the sandbox would refuse.
     importlib.import_module("matplotlib.figure")
-    return Picture(bench.run(_png, code, code=code))
+    return Picture(bench.run(_png, code, bench.settings.isolation != "none", code=code))
 
 
-def _png(code: str, sketch: Sketch, structure_only: bool, variables: dict[str, Any]) -> bytes:
+def _png(
+    code: str, is_isolated: bool, sketch: Sketch, structure_only: bool, variables: dict[str, Any]
+) -> bytes:
     import matplotlib.pyplot as plt
 
-    # A notebook's or a window's back end would talk to a screen that is not here.
-    backend = plt.rcParams._get_backend_or_none()
-    plt.switch_backend("agg")
+    if is_isolated:  # A notebook's or a window's back end would talk to a screen that is not here.
+        plt.switch_backend("agg")
     earlier = set(plt.get_fignums())
     blank = plt.figure()  # so that the code does not draw into a figure of the user's
     try:
@@ -79,5 +80,3 @@ def _png(code: str, sketch: Sketch, structure_only: bool, variables: dict[str, A
     finally:  # Without isolation, this is the user's own pyplot.
         for number in set(plt.get_fignums()) - earlier:
             plt.close(number)
-        if backend:
-            plt.rcParams["backend"] = backend

@@ -27,11 +27,13 @@ from semobj.tools.hints import run_with_hints
 from semobj.tools.workbench import Workbench
 
 _CODE = re.compile(
-    r"(?P<fence>```+|~~~+)[ \t]*(?P<label>[\w+-]*)[ \t]*\r?\n(?P<block>.*?)(?:^[ \t]*(?P=fence)|(?P=fence)$|\Z)"
+    r"(?P<fence>```+|~~~+)[ \t]*(?P<label>[\w+-]*)[ \t]*\r?\n"
+    r"(?P<block>.*?)(?:^[ \t]*(?P=fence)|(?P=fence)$|\Z)"
     r"|`+(?P<span>[^`\n]+)`+"
     r"|(?P<bare>\bobj(?:\.\w+)+\((?:[^()\n]|\([^()\n]*\))*\)|^[ \t]*[\w.\[\]'\"]+(?:\(| = )[^`\n]*$)",
     re.DOTALL | re.MULTILINE,
 )
+_FILLS_A_CACHE = re.compile(r"(^|\.)_\w+: None -> ")
 _LONGEST_RESULT = 400
 
 
@@ -86,8 +88,10 @@ def try_snippet(code: str, bench: Workbench) -> Snippet:
     code = bench.complete(code)
     # A rehearsal also takes a write to a file, which it names and leaves undone. A failure is told below.
     with contextlib.suppress(EvaluationError):
-        if not (change := rehearse(code, bench.variables, bench.settings)).empty:
-            shown = "It changes the object." if bench.structure_only else change.diff
+        change = rehearse(code, bench.variables, bench.settings)
+        edits = [line for line in change.diff.split("\n") if not _FILLS_A_CACHE.search(line)]
+        if edits and not change.empty:
+            shown = "the object" if bench.structure_only else "\n".join(edits)
             return Snippet(code, clip(redact(shown), _LONGEST_RESULT), changes=True)
     return Snippet(code, bench.run(_result_in_scope, code, code=code))
 

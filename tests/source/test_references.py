@@ -4,8 +4,12 @@ import sys
 
 import pytest
 
+from semobj import source
 from semobj.errors import UsageError
-from semobj.source import usages
+
+
+def usages(*arguments, **options):
+    return source.usages(*arguments, **options).sample()
 
 
 def test_implementors_and_a_sample_spread_over_files(shop):
@@ -54,7 +58,7 @@ shell = InteractiveShell.instance()
 shell.run_cell("class Cart:\\n    def weigh(self):\\n        return 41 + 1")
 shell.run_cell("def ship(cart):\\n    return cart.weigh()\\ncart = Cart()")
 cart = shell.user_ns["cart"]
-print(browse("Cart", cart, {}), browse("obj.weigh", cart, {}), usages("weigh", "", cart))
+print(browse("Cart", cart, {}), browse("obj.weigh", cart, {}), usages("weigh", "", cart).sample())
 """
     script = f"import os; os.environ['IPYTHONDIR'] = {str(tmp_path)!r}{script}"
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

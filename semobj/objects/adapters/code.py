@@ -104,8 +104,8 @@ def profile(stats: Any, code: str) -> Iterator[Part]:
     yield Value(f"{code}.total_calls", stats.total_calls)
     row = "dict(name=name, file=file, line=line, calls=calls, own_seconds=own, cumulative_seconds=total)"
     loop = f"for (file, line, name), (_, calls, own, total, _) in {code}.stats.items()"
-    yield Column(f"functions = [{row} {loop}]", (), note="one dict for each function that ran")
-    yield Value("functions", profiled_functions(stats))
+    yield Column(f"table = [{row} {loop}]", (), note="one dict for each function that ran")
+    yield Value("table", profiled_functions(stats))
 
 
 def profiled_functions(stats: Any) -> list[dict[str, Any]]:

@@ -1,0 +1,215 @@
+"""Answers in words, under both profiles, against a real HTTP server."""
+
+import cProfile
+import itertools
+import pstats
+import subprocess
+import sys
+
+import pytest
+
+from semobj import CannotAnswer, ask, semantic
+from semobj.agent.explanation import Explanation
+from tests.library import Shelf
+from tests.loopback import call, say
+
+both_isolations = pytest.mark.parametrize("isolation", ["fork", "copy"])
+
+
+def block(code):
+    return f"```python\n{code}\n```"
+
+
+def shown(server, request=-1):
+    return "\n".join(message.get("content") or "" for message in server.requests[request]["messages"])
+
+
+def tools(server, request=-1):
+    return {tool["function"]["name"] for tool in server.requests[request]["tools"]}
+
+
+def positives(numbers):
+    found = []
+    for number in numbers:
+        if number > 0:
+            found.append(number)
+    return found
+
+
+def failure():
+    def share(parts, api_key):
+        count = len(parts)
+        return 10 / count
+
+    try:
+        share([], "hunter2-" + "and-more")
+    except ZeroDivisionError as error:
+        return error
+
+
+@both_isolations
+def test_an_explanation_is_no_computed_value_and_its_snippets_have_run(scripted, library, isolation):
+    example = block("obj.shelves.append(Shelf('Law', 1))")
+    text = f"I grow like this:\n{example}\nSee `len(obj.shelves)`."
+    scripted([call("browse", name="Shelf"), call("explain", text=text)], isolation=isolation)
+    answer = ask(library, "how do I add a shelf?")
+    assert isinstance(answer.value, Explanation) and answer.basis == "explained"
+    adding, counting = answer.value.snippets
+    assert adding.changes and "shelves[2]" in adding.result and counting.result == "2"
+    assert answer.value.sources == ("Shelf",) and len(library.shelves) == 2
+    assert answer.code in answer.text
+    exec(answer.code, {"obj": library})
+    assert len(library.shelves) == 3
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        block("obj.grow(1)"),
+        "```\nobj.grow(1)\n```",
+        "~~~py\nobj.grow(1)\n~~~",
+        "```text\nobj.grow(1)\n```",
+        "```python\nobj.grow(1)",
+        "Call `obj.grow(1)`.",
+        "Call `library.grow(1)`.",
+        "Just call obj.grow(1) once.",
+        "Like so:\n\n    library.size = 3\n",
+    ],
+)
+def test_code_that_does_not_run_goes_back_however_it_is_offered(scripted, library, offer):
+    server = scripted([say(offer), say("I cannot grow.")])
+    assert ask(library, "how do I grow you?").text == "I cannot grow."
+    assert "does not run" in server.requests[1]["messages"][-1]["content"]
+
+
+def test_names_signatures_and_named_errors_are_not_held_against_a_text(scripted, library):
+    text = "A `Shelf(topic, floor)` has `books`, and `is_long()` is no call. `int('x')` raises ValueError."
+    scripted([say(text)])
+    assert ask(library, "explain shelves").text == text
+
+
+def test_the_text_of_a_computed_answer_is_checked_too(scripted, library):
+    replies = [call("answer", code="len(books)", text=text) for text in ("Or `obj.count()`.", "All shelves.")]
+    scripted(replies)
+    assert ask(library, "how many books?").text == "All shelves."
+
+
+def test_prose_never_stands_in_for_data(scripted, library):
+    server = scripted(itertools.cycle([call("explain", text="Four."), call("answer", code="len(books)")]))
+    assert semantic(library).describeYourSize() == 4
+    assert ask(library, "explain your size", returns=int).value == 4
+    assert tools(server, 0).isdisjoint({"explain", "summarise"}) and "explain" not in tools(server, 2)
+    assert ask(library, "how many books?").value == 4
+
+
+def test_a_follow_up_sees_the_words_and_the_last_program(scripted, library):
+    count = call("answer", code="len(books)")
+    server = scripted([count, say("Floor 0 is my cellar."), count])
+    ask(library, "how many books?").ask("what does floor 0 mean?").ask("how many again?")
+    assert "my cellar" in shown(server) and "could not answer" not in shown(server)
+
+
+@pytest.mark.parametrize("profile", ["capable", "small"])
+def test_a_long_conversation_keeps_its_subject_and_its_size(scripted, library, profile):
+    server = scripted(itertools.repeat(say(block("obj._motto"))), profile=profile)
+    conversation = ask(library, "motto?").conversation
+    for number in range(4):
+        conversation.ask(f"motto {' ' * 15_000} please {number * '!'}")
+    conversation.ask("motto?")
+    assert len(shown(server)) < len(shown(server, 0)) + 13_000
+    assert "book.pages" in shown(server) and "motto  " in shown(server)
+
+
+@both_isolations
+@pytest.mark.parametrize("profile", ["capable", "small"])
+def test_an_exception_comes_with_its_source_and_locals_but_no_secret(scripted, profile, isolation):
+    server = scripted(
+        [say("There are no parts, as `len(parts) or len('x')` shows.")], profile=profile, isolation=isolation
+    )
+    answer = ask(failure(), "why did this happen?")
+    assert "return 10 / count  # <- here" in shown(server) and "where parts is []" in shown(server)
+    assert "hunter2-and" not in str(server.requests)
+    assert answer.value.snippets[0].result == "1"
+
+
+def test_sharing_structure_shows_no_source_or_value_of_a_stack(scripted):
+    server = scripted([say("A division failed.")], share="structure")
+    ask(failure(), "why did this happen?")
+    assert "where parts is list of length 0" in shown(server)
+    assert "10 / count" not in str(server.requests) and "by zero" not in str(server.requests)
+
+
+@both_isolations
+def test_a_refactoring_is_a_diff_that_was_compared_with_the_original(scripted, isolation):
+    def proposal(test):
+        new = f"def positives(numbers):\n    return [n for n in numbers if {test}]"
+        return say(f"{block(new)}\n{block('positives([-1, 0, 2])')}")
+
+    server = scripted([proposal("n >= 0"), proposal("n > 0")], isolation=isolation)
+    text = ask(positives, "refactor this").text
+    assert "from [2] to [0, 2]" in shown(server)
+    assert "```diff" in text and "\n-    found = []" in text and "same result for 1 example" in text
+
+
+def test_a_small_models_rewrite_is_held_back_if_a_result_changes(scripted):
+    calls = say(block("positives([0, 1])\npositives(None)"))
+    new = "def positives(numbers):\n    return [n for n in numbers if n {} 0]"
+    scripted([say(block(new.format(">="))), calls, say(block(new.format(">"))), calls], profile="small")
+    with pytest.raises(CannotAnswer, match="changes the result"):
+        ask(positives, "simplify this")
+    assert "same result for 1 example" in ask(positives, "simplify this").text
+
+
+def test_a_small_model_is_shown_the_docs_that_bear_on_the_question(scripted, library):
+    server = scripted([say("It is my cellar. Go there with `obj.descend(0)`. It is dark.")], profile="small")
+    answer = ask(library, "what does floor 0 mean?")
+    assert "Shelf: A shelf. Floor 0 is the cellar." in shown(server)
+    assert answer.text == "It is my cellar. It is dark." and "Shelf" in answer.value.sources
+
+
+def test_a_small_model_that_cannot_tell_declines(scripted, library):
+    scripted([say("I cannot tell.")], profile="small")
+    with pytest.raises(CannotAnswer, match="do not say"):
+        ask(library, "what does the bell mean?")
+
+
+def test_a_small_model_offers_only_ways_that_work_and_says_when_they_are_too_few(scripted):
+    tried = ["obj.clear()", "obj.empty()", "len(obj)", "del obj[:]", "obj.clear()"]
+    scripted([say(block(code)) for code in tried], profile="small")
+    answer = ask(numbers := [1, 2], "give me three ways to make you empty")
+    assert [snippet.code for snippet in answer.value.snippets] == ["obj.clear()", "del obj[:]"]
+    assert "of the 3" in answer.text and numbers == [1, 2]
+
+
+@both_isolations
+def test_a_profile_can_be_explained_and_queried(scripted, isolation):
+    profiler = cProfile.Profile()
+    profiler.runcall(positives, range(20_000))
+    code = "max(table, key=lambda one: one['calls'])['calls']"
+    server = scripted([say("In positives."), call("answer", code=code)], isolation=isolation)
+    answer = ask(pstats.Stats(profiler), "where is the bottleneck?")
+    assert "positives (test_explaining.py" in shown(server) and "found.append(number)" in shown(server)
+    assert answer.ask("highest call count?").value == 19_999
+
+
+def test_a_class_and_a_module_come_with_their_source(scripted):
+    server = scripted(itertools.repeat(say("I lend books.")))
+    ask(sys.modules[Shelf.__module__].Library, "what are your responsibilities?")
+    assert "self._motto" in shown(server) and "It works with Book" in shown(server)
+    ask(sys.modules[Shelf.__module__], "what do you do?")
+    assert "class Binding" in shown(server)
+
+
+def test_code_of_a_cell_is_read_under_fork_and_copy(scripted, tmp_path):
+    server = scripted(itertools.repeat(say("I weigh.")))
+    script = f"""
+import os; os.environ['IPYTHONDIR'] = {str(tmp_path)!r}
+import semobj, IPython
+shell = IPython.InteractiveShell.instance()
+shell.run_cell("class Cart:\\n    wheels = 4  # at least\\n    def weigh(self):\\n        return 41 + 1")
+for isolation in ("fork", "copy"):
+    semobj.configure(base_url={server.url!r}, model="scripted", isolation=isolation)
+    semobj.ask(shell.user_ns["Cart"], "what do you do?")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    assert all("# at least" in shown(server, one) and "41 + 1" in shown(server, one) for one in (0, 1))
