@@ -1,0 +1,96 @@
+"""The agent's exploring tools as an MCP server, whichever transport carries it."""
+
+from __future__ import annotations
+
+import functools
+import importlib.metadata
+import json
+import re
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from semobj import config
+from semobj.agent import toolbox
+from semobj.errors import SemobjError
+from semobj.models.embedding import embed
+from semobj.models.exchange import encodable
+from semobj.models.protocol import ToolCall
+from semobj.objects.secrets import redact
+from semobj.proxy import unwrap
+from semobj.tools.workbench import TOOLS, Workbench
+
+Variables = Callable[[], Mapping[str, object]]
+"""Gives what is served, as it is now."""
+Runner = Callable[[Callable[[], str]], str]
+"""Chooses the thread that a call runs on."""
+
+_SKETCH_ROOM = 3000
+_READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_METHOD = (
+    'Start with inspect(path="obj"). Each call sees the objects as they are now, and runs on a private copy, '
+    "so it changes nothing. Secrets are masked."
+)
+
+
+def make_server(subject: str, variables: Variables, run: Runner = lambda job: job()) -> Server[Any]:
+    """Return a server of the tools. `subject` is a sentence that tells the client what it can examine."""
+
+    async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name) for name in TOOLS])
+
+    async def call_tool(
+        _: ServerRequestContext[Any], asked: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        # This blocks the event loop on purpose: calls take turns, since jedi and sqlite3 need that.
+        call = ToolCall("", asked.name, json.dumps(asked.arguments or {}))
+        try:
+            text, failed = run(functools.partial(_result, call, variables)), False
+        except SemobjError as error:
+            text, failed = str(error), True
+        return types.CallToolResult(
+            content=[types.TextContent(text=encodable(redact(text)))], is_error=failed
+        )
+
+    return Server(
+        "semobj",
+        version=importlib.metadata.version("semobj"),
+        instructions=f"{subject} {_METHOD}",
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _unbound_tools() -> dict[str, Callable[..., str]]:
+    """Return the tools with the signatures that they have on a bench, which is costly to make."""
+    bench = Workbench.__new__(Workbench)
+    return {name: getattr(bench, name) for name in TOOLS}
+
+
+def _described(name: str) -> types.Tool:
+    spec = toolbox.spec_of(name, _unbound_tools()[name])
+    return types.Tool(
+        name=name, description=spec.description, input_schema=dict(spec.parameters), annotations=_READ_ONLY
+    )
+
+
+def _result(call: ToolCall, variables: Variables) -> str:
+    arguments = toolbox.arguments_of(call, _unbound_tools())
+    # Nobody is there to approve a snippet, so isolation cannot be switched off.
+    settings = config.current().always_isolated()
+    words = set(re.findall(r"\w+", " ".join(map(str, arguments.values()))))
+    bench = Workbench(_needed(variables(), words), settings, "", _SKETCH_ROOM, embed)
+    return str(getattr(bench, call.name)(**arguments))
+
+
+def _needed(variables: Mapping[str, object], words: set[str]) -> dict[str, object]:
+    """Keep the variables that a call names, so that it pays for no other, and give them an `obj`."""
+    named = {name: unwrap(value) for name, value in variables.items() if name in words}
+    if "obj" in variables:
+        return named | {"obj": unwrap(variables["obj"])}
+    if "obj" in words or not named:
+        return named | {"obj": SimpleNamespace(**{name: unwrap(value) for name, value in variables.items()})}
+    return named | {"obj": SimpleNamespace(**named)}
