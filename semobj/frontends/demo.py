@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import sys
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +13,7 @@ from semobj.conversation import Conversation, finish
 from semobj.display import passages
 from semobj.display.passages import Passage, Tone
 from semobj.display.terminal import TerminalTranscript
-from semobj.errors import BudgetExceeded, CannotAnswer, EvaluationError, SemobjError
+from semobj.errors import BudgetExceeded, CannotAnswer, EvaluationError
 
 Verdict = Literal["right", "rightly declined", "wrong", "unanswered"]
 
@@ -60,17 +59,8 @@ def make_shop() -> Shop:
 
 
 def main() -> int:
-    """Return the exit status: 0 if any question was answered right, and 3 if the hub refuses the model."""
-    try:
-        verdicts = _ask_all(make_shop())
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 130
-    except SemobjError as error:
-        from semobj.models.embedded.download import DownloadRefused
-
-        print(passages.plain(passages.of_error(error)), file=sys.stderr)
-        return 3 if isinstance(error, DownloadRefused) else 1
+    """Return the exit status, which is 0 if any question was answered right."""
+    verdicts = _ask_all(make_shop())
     tally = ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
     _say(f"\nOf {len(verdicts)} questions: {tally}.", "strong")
     _say("To ask your own objects, run semobj and type: %ask obj your question")

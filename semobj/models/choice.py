@@ -14,14 +14,26 @@ from semobj.models.protocol import Model
 DEFAULT_HOSTED_MODEL = "gpt-6-luna"
 
 
+def model_name(settings: Settings) -> str:
+    """Return the `model` setting, or what stands in for it. This loads no back end, and never raises."""
+    is_hosted = settings.base_url or settings.api_key or _found_key()
+    return settings.model or (DEFAULT_HOSTED_MODEL if is_hosted else "local")
+
+
+def reason_for_choice(settings: Settings) -> str:
+    if given := [name for name in ("model", "base_url", "api_key") if getattr(settings, name)]:
+        return f"you set {' and '.join(given)}"
+    return "OPENAI_API_KEY is set" if _found_key() else "no model, server or key is set"
+
+
 def choose_model(settings: Settings) -> Model:
     """Return the model for these settings. The same choice gives the same object, and nothing is started."""
     name = settings.model
-    found_key = os.environ.get("OPENAI_API_KEY", "").strip()
+    found_key = _found_key()
     found_url = os.environ.get("OPENAI_BASE_URL", "").strip()
     server_was_named = bool(settings.base_url or settings.api_key)
 
-    if name == "local" or not (name or server_was_named or found_key):
+    if model_name(settings) == "local":
         return _embedded(cache_folder(), None)
     if name and not settings.base_url and (file := _model_file(name)):
         return _embedded(cache_folder(), file)
@@ -39,9 +51,13 @@ def choose_model(settings: Settings) -> Model:
     url = settings.base_url or found_url or OPENAI_URL
     is_home_of_found_key = origin(url) == origin(found_url or OPENAI_URL)
     key = settings.api_key or (found_key if is_home_of_found_key else "")
-    endpoint = Endpoint(url, name or DEFAULT_HOSTED_MODEL, key, is_home_of_found_key)
+    endpoint = Endpoint(url, model_name(settings), key, is_home_of_found_key)
     api = settings.api or ("responses" if endpoint.is_openai else "chat")
     return _hosted(endpoint, api, ask_first=not (name or server_was_named))
+
+
+def _found_key() -> str:
+    return os.environ.get("OPENAI_API_KEY", "").strip()
 
 
 def _model_file(name: str) -> Path | None:

@@ -17,7 +17,14 @@ def test_help_and_version(option, text, capsys):
 
 @pytest.mark.parametrize(
     ("arguments", "advice"),
-    [(["dmeo"], "Did you mean semobj demo?"), (["xyz"], "--help"), (["demo", "x"], "no arguments")],
+    [
+        (["dmeo"], "Did you mean semobj demo?"),
+        (["Docter"], "semobj doctor?"),
+        (["mcp"], "module:object"),
+        (["remove", "all"], "chat|embedding"),
+        (["xyz"], "--help"),
+        (["demo", "x"], "no arguments"),
+    ],
 )
 def test_a_mistyped_command_gets_one_line(arguments, advice, capsys):
     assert main(arguments) == 2
@@ -46,13 +53,13 @@ def test_the_demo_fails_when_nothing_is_answered_right(model, capsys):
 def test_the_demo_stops_at_a_model_error(model, capsys):
     model.script(refuse(401, "Wrong key."))
     assert main(["demo"]) == 1
-    assert "ModelError: " in capsys.readouterr().err
+    assert "Wrong key" in capsys.readouterr().err
     assert len(model.requests) == 1
 
 
-def test_a_refused_download_has_an_exit_status_of_its_own(model, monkeypatch):
-    def refused(settings):
+def test_a_refused_download_has_an_exit_status_of_its_own(monkeypatch):
+    def refused(folder):
         raise DownloadRefused("The hub refuses.")
 
-    monkeypatch.setattr("semobj.api.choose_model", refused)
+    monkeypatch.setattr("semobj.models.embedded.download.fetch_default", refused)
     assert main(["demo"]) == 3

@@ -7,12 +7,16 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from filelock import FileLock
 from huggingface_hub import constants
 
 from semobj.errors import ModelError
+from semobj.frontends.cli import main
+from semobj.models import embedding
 from semobj.models.embedded import download
 from semobj.models.embedded.download import CONVERTED_FILE, READY_FILE, DownloadRefused, fetch_default
 from semobj.models.embedded.model import EmbeddedModel
+from semobj.models.embedded.server import Server
 from tests.models.helpers import write_tiny_model
 
 CONTENT = bytes(range(256)) * 400
@@ -60,7 +64,7 @@ def test_the_ready_file_is_preferred_and_then_needs_no_network(hub, tmp_path, ca
     fetch_default(tmp_path)
     assert download.default_file(tmp_path).read_bytes() == CONTENT
     said = capsys.readouterr().err
-    assert said.index("downloading ggml-org/SmolLM3-3B-GGUF (0.0 GB)") < said.index("100%")
+    assert said.index("downloading ggml-org/SmolLM3-3B-GGUF (1 MB)") < said.index("100%")
 
 
 def test_the_publishers_weights_are_converted_and_deleted(hub, tmp_path):
@@ -131,3 +135,33 @@ def test_too_little_memory_is_noticed_first(hub, tmp_path, monkeypatch):
     with pytest.raises(ModelError, match="of memory"):
         fetch_default(tmp_path)
     assert not hub.starts
+
+
+def test_fetching_and_removing_from_the_command_line(hub, tmp_path, capsys):
+    pytest.importorskip("xllamacpp")
+    write_tiny_model(tmp_path / "source")
+    hub.files = {file.name: file.read_bytes() for file in (tmp_path / "source").iterdir()}
+    hub.files["model_quantized.onnx"] = CONTENT
+    cache = tmp_path / "cache"
+    try:
+        assert main(["fetch"]) == 0
+        assert embedding.is_fetched() and list(cache.glob("prefixes/*.kv"))
+        server = Server(cache / "models" / CONVERTED_FILE, cache)
+        (cache / "models/mine.gguf").write_text("mine")
+        assert main(["remove", "embedding"]) == 0
+        assert server.find() and not embedding.is_fetched()
+    finally:
+        assert main(["remove"]) == 0
+    assert not server.find()
+    left = [file.name for file in cache.rglob("*") if file.is_file() and file.stat().st_size]
+    assert [name for name in left if not name.endswith(".log")] == ["mine.gguf"]
+    assert "There is no embedding model to remove." in capsys.readouterr().out
+
+
+def test_a_download_under_way_is_not_removed(tmp_path, capsys):
+    staging = tmp_path / "cache/models" / download.STAGING
+    staging.mkdir(parents=True)
+    with FileLock(staging.with_name(download.LOCK)):
+        assert main(["remove"]) == 1
+    assert staging.exists()
+    assert "Another process is downloading" in capsys.readouterr().err
