@@ -37,3 +37,8 @@ def scripted():
             return server
 
         yield start
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Tests that are picked by file run in this process, which starts sooner."""
+    return 0 if any(".py" in argument for argument in config.args) else None

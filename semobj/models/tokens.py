@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import importlib.util
 import os
 import re
 import tempfile
@@ -37,6 +38,8 @@ def _table_folder() -> str:
 
 @functools.cache
 def _encoding(folder: str) -> tiktoken.Encoding | None:
+    if importlib.util.find_spec("tiktoken") is None:  # It has no wheel for some platforms.
+        return None
     # tiktoken downloads a missing or damaged table with no time-out, and has no way to ask first.
     table = Path(folder, hashlib.sha1(_TABLE_URL.encode()).hexdigest())
     try:
