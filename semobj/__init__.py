@@ -63,6 +63,7 @@ __all__ = [
 
 # These load on first use, so that a startup file does not wait for them.
 _LAZY = {
+    "agent.explanation": ("Explanation",),
     "api": ("ask", "evaluate", "tell"),
     "changes.change": ("Change",),
     "conversation": ("Answer", "Conversation"),
@@ -70,7 +71,6 @@ _LAZY = {
     "frontends.debugger": ("extend_pdb",),
     "frontends.ipython": ("load_ipython_extension", "unload_ipython_extension"),
     "objects.adapters": ("Column", "Value", "adapter"),
-    "agent.explanation": ("Explanation",),
     "tools.plotting": ("Picture",),
     "tours.tour": ("Tour",),
 }

@@ -58,7 +58,7 @@ def sending(
     if this.correction:
         question = replace(question, text=f"{question.text}: {this.correction}")
     answer = yield from conversation.asking(question)
-    if getattr(answer, "basis", "computed") == "computed":
+    if answer.basis == "computed":
         this.learn(answer.code, answer.steps)
     return answer
 

@@ -94,10 +94,11 @@ class Change:
 
     def _replay(self, transitions: list[Transition]) -> None:
         replay(transitions)
-        for record in self._snapshot.records.values() if transitions else ():
-            for facet in record.states:
+        for batch in self._snapshot.batches if transitions else ():
+            for facet in batch.states:
                 if isinstance(facet, CachingAttributes):
-                    facet.clear(record.target)
+                    for target in batch.targets:
+                        facet.clear(target)
 
     def _run_for_real(self) -> None:
         try:

@@ -30,14 +30,9 @@ def lines_of(snapshot: Snapshot, path: list[Step], edits: Iterable[Edit], depth:
     """Place the edits. Where a new container takes an old one's place, say how the two differ."""
     for edit in edits:
         here = [*path, edit.step]
-        record = snapshot.records.get(id(edit.old))
-        if (
-            record
-            and depth < _DEEPEST
-            and type(edit.new) is type(edit.old)
-            and id(edit.new) not in snapshot.records
-        ):
-            inner = _between(record.states, edit.new)
+        is_replaced = edit.old in snapshot and edit.new not in snapshot and type(edit.new) is type(edit.old)
+        if is_replaced and depth < _DEEPEST:
+            inner = _between(snapshot.states_of(edit.old), edit.new)
             if inner is not None:
                 yield from (
                     lines_of(snapshot, here, inner, depth + 1)

@@ -10,8 +10,9 @@ from typing import Any
 
 from semobj.changes.alignment import same
 from semobj.changes.facets.base import ABSENT
-from semobj.changes.snapshot import Snapshot, is_own_module
+from semobj.changes.snapshot import Snapshot
 from semobj.sandbox.program import PROGRAM_FILE
+from semobj.source.ownership import is_user_module
 
 
 class GlobalsWatch:
@@ -44,7 +45,7 @@ class GlobalsWatch:
             for module in [*map(sys.modules.get, names), *map(namespace.get, names), *self._snapshot.beyond]:
                 if type(module) is ModuleType:
                     self._record(vars(module), names)
-        elif is_own_module(namespace.get("__name__", "builtins")):
+        elif is_user_module(namespace.get("__name__")):
             self._record(namespace, names)
 
     def _record(self, namespace: dict[str, Any], names: list[str]) -> None:
@@ -55,8 +56,8 @@ class GlobalsWatch:
                 value = namespace.get(name, ABSENT)
                 self._values[id(namespace), name] = namespace, value
                 # A library's functions compile and cache things when they are only called.
-                if not callable(value) or is_own_module(namespace["__name__"]):
-                    self._snapshot.add([(f"{namespace['__name__']}.{name}", value)], outside=True)
+                if not callable(value) or is_user_module(namespace["__name__"]):
+                    self._snapshot.add({f"{namespace['__name__']}.{name}": value}, outside=True)
                 if type(value) is ModuleType:
                     self._record(vars(value), names)
 

@@ -31,15 +31,15 @@ def rehearse(code: str, variables: Mapping[str, object], settings: Settings) -> 
         snapshot = Snapshot(variables)
     except sqlite3.Error as error:
         raise EvaluationError(f"The database cannot be read now: {error}.") from error
-    states = (entry for record in snapshot.records.values() for entry in record.states.items())
-    items = sum(facet.size(state) for facet, state in states)
+    entries = (entry for batch in snapshot.batches for entry in batch.states.items())
+    items = sum(sum(map(facet.size, states)) for facet, states in entries)
     settings = dataclasses.replace(
         settings.always_isolated(),
         timeout=settings.timeout + int(_SECONDS_PER_ITEM * items),
     )
     imported = [name for name in re.findall(r"(?:import|from) +([\w.]+)", code) if name in sys.modules]
     job = functools.partial(try_out, code, imported)
-    trial = run_masked(job, {**variables, CLASSES: _class_data(snapshot)}, settings, live=True, code=code)
+    trial = run_masked(job, {**variables, CLASSES: _class_data(snapshot)}, settings, live="surely", code=code)
     transitions = _transitions(trial.value, snapshot)
     effects = trial.effects
     if transitions is None:
@@ -54,22 +54,23 @@ def _class_data(snapshot: Snapshot) -> list[tuple[type, dict[str, object]]]:
         return not hasattr(type(value), "__get__") and FINGERPRINT not in facets_of(type(value))
 
     return [
-        (record.target, {name: value for name, value in state.items() if is_data(value)})
-        for record in snapshot.records.values()
-        if issubclass(record.cls, type)
-        for state in record.states.values()
+        (cls, {name: value for name, value in state.items() if is_data(value)})
+        for batch in snapshot.batches
+        if issubclass(batch.cls, type)
+        for states in batch.states.values()
+        for cls, state in zip(batch.targets, states, strict=True)
     ]
 
 
 def _transitions(patch: Patch, snapshot: Snapshot) -> list[Transition] | None:
     """Work out the live objects' new states, unless the patch names an object that is not live."""
     named = [*patch.targets, *(lender for _, _, lender in patch.loans)]
-    if not all(id(target) in snapshot.records for target in named):
+    if not all(target in snapshot for target in named):
         return None
     fill_in(patch.loans)
     transitions = []
     for target, number, delta in zip(patch.targets, patch.numbers, patch.deltas, strict=True):
-        facet, before = list(snapshot.records[id(target)].states.items())[number]
+        facet, before = list(snapshot.states_of(target).items())[number]
         try:
             transitions.append(Transition(target, facet, before, facet.patched(before, delta)))
         except LookupError:  # The copy held something else than the live object does.

@@ -35,10 +35,11 @@ def blank_masks(old: Snapshot, new: Iterable[object]) -> list[Loan]:
         if type(mask) is MaskedSecret and type(name) is str
     ]
     lenders = {
-        (id(part), step.name): record.target
-        for record in (old.records.values() if needs else ())
-        for facet, state in record.states.items()
-        if not record.outside and MaskedSecret in map(type, facet.parts(state))
+        (id(part), step.name): target
+        for batch in (old.batches if needs else ())
+        for facet, states in batch.states.items()
+        for target, state in zip(batch.targets, states, strict=True)
+        if not batch.outside and MaskedSecret in map(type, facet.parts(state))
         for part, step in zip(facet.parts(state), facet.steps(state), strict=True)
         if type(part) is MaskedSecret and type(step.name) is str
     }

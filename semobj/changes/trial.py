@@ -20,8 +20,7 @@ from semobj.changes.secrets import Loan, blank_masks
 from semobj.changes.snapshot import Snapshot
 from semobj.errors import EvaluationError
 from semobj.sandbox import overwritten, refusals
-from semobj.sandbox.identity import reachable
-from semobj.sandbox.packing import NeedsPins
+from semobj.sandbox.identity import reachable, without
 from semobj.sandbox.program import PROGRAM_FILE, run_program
 
 CLASSES = "<classes>"  # No program can spell this name.
@@ -46,17 +45,15 @@ class Trial:
 
 
 def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
-    if not overwritten.watched:
-        raise NeedsPins  # A patch always needs them; asking now spares a whole run.
     for name in imported:  # A worker starts without the user's modules, whose globals are to be watched.
         importlib.import_module(name)
     for cls, data in variables[CLASSES]:
         for name, value in data.items():
             type.__setattr__(cls, name, value)
     variables = {name: value for name, value in variables.items() if name != CLASSES}
-    gc.disable()  # Only the code makes garbage, and the collector would visit the records again and again.
+    overwritten.watched = {}  # The program's value is not used.
     snapshot = Snapshot(variables, rehearsing=True)
-    gc.enable()
+    gc.freeze()  # Only the code makes garbage, and the collector would visit the records again and again.
     effects = _run(code, variables, snapshot)
     gc.disable()
 
@@ -67,7 +64,7 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
         path = snapshot.path(target)
         try:
             edits = list(facet.edits(target, before, after))
-            if edits and snapshot.records[id(target)].outside:
+            if edits and snapshot.is_outside(target):
                 raise Irreversible("it changes, and is no part of the object")
         except Irreversible as effect:
             effects.append(f"{path_text(path)}: {effect}")
@@ -77,7 +74,7 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
             lines += lines_of(snapshot, path, edits)
 
     newcomers = snapshot.newcomers(transitions)
-    new = [record.target for record in newcomers.records.values()]
+    new = [target for batch in newcomers.batches for target in batch.targets]
     effects += filter(None, map(_why_not_sendable, [*new, *newcomers.beyond]))
     if effects:
         return Trial(Patch(), render(lines), _bounded(effects))
@@ -87,7 +84,7 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
     patch = Patch(loans=blank_masks(snapshot, new))
     for target, facet, before, after in transitions:
         patch.targets.append(target)
-        patch.numbers.append(list(snapshot.records[id(target)].states).index(facet))
+        patch.numbers.append(list(snapshot.states_of(target)).index(facet))
         patch.deltas.append(facet.delta(before, after))
     return Trial(patch, text, ())
 
@@ -95,8 +92,10 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
 def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:
     """Run the code, and return the effects that showed while it ran."""
     effects: list[str] = []
-    for target, cls, _, _, outside in snapshot.records.values():
-        if issubclass(cls, sqlite3.Connection) and not outside:
+    for batch in snapshot.batches:
+        for target in (
+            batch.targets if issubclass(batch.cls, sqlite3.Connection) and not batch.outside else ()
+        ):
             with contextlib.suppress(sqlite3.ProgrammingError):  # closed, or bound to another thread
                 prepare_rehearsal(target, effects)
     watch = GlobalsWatch(snapshot)
@@ -109,7 +108,7 @@ def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:
         # The rest of a refusal is advice to one who asked a question.
         refused = (str(one).removeprefix("Refused: ").split(". A")[0] for one in refusals.noticed)
         effects += (f"{what}; what follows from it is not previewed" for what in refused)
-    recast = (one.target for one in snapshot.records.values() if type(one.target) is not one.cls)
+    recast = (target for batch in snapshot.batches for target in without(batch.targets, [batch.cls]))
     effects += (f"{path_text(snapshot.path(target))}: it gets another class" for target in recast)
     return [*effects, *watch.effects()]
 

@@ -159,7 +159,7 @@ def _is_the_result(code: Code, key: str) -> bool:
 
 
 def _identifies(place: str, seen: Inspection) -> bool:
-    is_unique = len(seen.texts[place]) == len(seen.look.values[place]) >= 5
+    is_unique = len(seen.texts[place]) == seen.look.counts[place] >= 5
     return is_unique or bool(_IDENTIFIER.search(place))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import enum
 import re
 from collections.abc import Iterator, Mapping
 
@@ -26,9 +25,7 @@ class Inspection:
         self._recipe, self._code = recipe, code
         self.look = look = Look(variables, terms.names_of(code), recipe.shape)
         arguments = {one.variable: variables[one.variable] for one in recipe.parameters}
-        self.texts = {
-            place: _texts(values) for place, values in look.values.items() if place not in arguments
-        }
+        self.texts = {place: texts for place, texts in look.texts.items() if place not in arguments}
         """The distinct texts in each field that the program reads."""
         self._sought = {repr(text): text for text in terms.texts_of(code)}
         free = (one.variable for one in recipe.parameters if not one.only)
@@ -86,7 +83,7 @@ class Inspection:
                 yield from [] if is_contents(field) else [f"{place} is new"]
                 continue
             old, new, marks = then[field] - MARKS, kinds - MARKS, (kinds - then[field]) & MARKS
-            is_read = place in self.look.values
+            is_read = place in self.look.texts
             if old and new and (new - old if is_read else old.isdisjoint(new)):
                 yield f"{place} held {' and '.join(sorted(old))}, and now holds {min(new - old)}"
             elif is_read and marks & {MISSING, ABSENT} and not self._minds_missing(field):
@@ -158,14 +155,6 @@ def merged(old: Shape, new: Shape) -> Shape:
             kinds = kinds_in(old[owner].get(field, lacking)) | kinds_in(new[owner].get(field, lacking))
             both[owner][field] = " | ".join(sorted(kinds))
     return both
-
-
-def _texts(values: list[object]) -> set[str]:
-    classes = set(map(type, values))
-    texts = {value for value in values if type(value) is str} if str in classes else set()
-    if any(issubclass(cls, enum.Enum) for cls in classes):
-        texts |= {value.name for value in values if isinstance(value, enum.Enum)}
-    return texts
 
 
 def _folded(text: str) -> str:

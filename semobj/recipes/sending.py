@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import dataclasses
 import functools
@@ -143,7 +144,8 @@ def _replayed(recipe: Recipe, structure_only: bool, variables: dict[str, Any]) -
     if change := next(seen.changes(), None):
         return Replay(doubt=change)
     ties = Ties()
-    value = run_program(code.text, ties.variables | variables).value
+    ties.watch(tree := ast.parse(code.text))
+    value = run_program(tree, ties.variables | variables).value
     if not recipe.allows_ties and (tie := next(ties.findings(code), None)):
         return Replay(doubt=tie.text.rstrip("."))
     if value is not None and is_missing(value):

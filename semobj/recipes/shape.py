@@ -5,18 +5,21 @@ The walk runs on every replay, so it looks closely only at the fields that the c
 
 from __future__ import annotations
 
+import enum
+import math
 import numbers
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from semobj.objects import containers
 from semobj.objects.adapters import Column, Value, adapter_for
-from semobj.objects.kinds import is_a, is_code, is_missing, is_scalar_class, per_class
+from semobj.objects.kinds import is_a, is_code, is_scalar_class, per_class
 from semobj.objects.state import fields_of
 from semobj.recipes.recipe import Shape
 from semobj.recipes.terms import names_among
+from semobj.sandbox.identity import by_class, unseen
 from semobj.sandbox.masks import MaskedSecret, address
 
 VARIABLES = "variables"
@@ -74,8 +77,9 @@ class Look:
 
     def __init__(self, variables: Mapping[str, object], names: Collection[str], learned: Shape) -> None:
         self.kinds: dict[str, dict[str, set[str]]] = {}
-        self.values: dict[str, list[Any]] = {}
-        """A sample of each field that the code reads, by `place_name`."""
+        self.texts: dict[str, set[str]] = {}
+        """The distinct texts in a sample of each field that the code reads, by `place_name`."""
+        self.counts: Counter[str] = Counter()
         self.sampled: set[str] = set()
         """The places where the sample is not everything."""
         self.lengths: set[int] = set()
@@ -85,8 +89,9 @@ class Look:
         for name, value in variables.items():
             self._note(_Place(VARIABLES, name, [value], True, True))
         for _ in range(_MOST_STEPS):
-            if self._waiting:
-                self._enter(*self._waiting.popleft())
+            if not self._waiting:
+                break
+            self._enter(*self._waiting.popleft())
 
     @property
     def shape(self) -> Shape:
@@ -103,19 +108,25 @@ class Look:
             kinds.add(ABSENT)
         kinds.update(map(_class_kind, classes))
         if place.is_read:
-            self.values.setdefault(place.name, []).extend(place.values)
-            self.sampled.update(() if place.is_whole else [place.name])
-            if any(issubclass(cls, float) for cls in classes) and any(map(is_missing, place.values)):
-                kinds.add(MISSING)
+            self._read(place, classes, kinds)
         is_root = place.owner == VARIABLES and place.field == "obj"
         if parts := {cls for cls in classes if is_root or not is_scalar_class(cls)}:
             self._waiting.append((place, parts))
 
+    def _read(self, place: _Place, classes: set[type], kinds: set[str]) -> None:
+        texts = self.texts.setdefault(place.name, set())
+        self.counts[place.name] += len(place.values)
+        self.sampled.update(() if place.is_whole else [place.name])
+        wanted = {cls for cls in classes if cls is str or issubclass(cls, float | enum.Enum)}
+        for cls, group in by_class(place.values).items() if wanted else ():
+            if cls in wanted and issubclass(cls, float):
+                kinds.update([MISSING] * any(map(math.isnan, group)))
+            elif cls in wanted:
+                texts.update(group if cls is str else (member.name for member in group))
+
     def _enter(self, place: _Place, classes: set[type]) -> None:
-        found = dict(zip(map(address, place.values), place.values, strict=True))
-        for cls in sorted(classes, key=lambda cls: cls.__name__):
-            group = [one for one in found.values() if type(one) is cls]
-            if is_code(first := group[0]):
+        for cls, group in by_class(place.values).items():
+            if cls not in classes or is_code(first := group[0]):
                 continue
             if adapter_for(cls):
                 self._adapted(place, first)
@@ -126,8 +137,7 @@ class Look:
             elif is_a(first, "types.SimpleNamespace", "argparse.Namespace"):
                 self._records(place, list(map(vars, group)))
             elif not is_scalar_class(cls):
-                self._objects(place, cls, [one for one in group if address(one) not in self._seen])
-        self._seen |= found
+                self._objects(place, cls, list(unseen(group, self._seen, address).values()))
 
     def _adapted(self, place: _Place, value: object) -> None:
         try:

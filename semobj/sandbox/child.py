@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from semobj.errors import EvaluationError, SemobjError
 from semobj.sandbox import overwritten, refusals
@@ -19,6 +19,7 @@ from semobj.sandbox.program import describe
 from semobj.sandbox.unpacking import unpack
 
 Job = Callable[[dict[str, Any]], Any]
+Live = bool | Literal["surely"]
 _RETURNED, _RAISED, NEEDS_PINS = b"=", b"!", b"?"
 _MESSAGE_LIMIT = 4000
 
@@ -30,7 +31,7 @@ class Task:
     job: Job
     variables: dict[str, Any]
     timeout: float
-    live: bool
+    live: Live
     mask: Callable[[dict[str, Any]], None] | None
 
 
@@ -63,13 +64,13 @@ def _submit_inline(_: object, call: Callable[..., Any], /, *arguments: Any, **op
     return future
 
 
-def perform(task: Task, pins: dict[int, object] | None, *, forked: bool, key: Key = id) -> bytes:
+def perform(task: Task, pins: dict[int, object], *, forked: bool, whole: bool = True, key: Key = id) -> bytes:
     """Run the job, and return the reply for `outcome`. See `pack` for the other arguments."""
     try:
         if task.mask:
             task.mask(task.variables)
-        overwritten.watched = pins or {}
-        return _RETURNED + pack(task.job(task.variables), pins, forked=forked, key=key)
+        overwritten.watched = pins
+        return _RETURNED + pack(task.job(task.variables), pins, forked=forked, whole=whole, key=key)
     except NeedsPins:
         return NEEDS_PINS
     except BaseException as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import math
 import os
 import select
 import signal
@@ -13,6 +14,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
+from itertools import compress, count
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -26,24 +28,38 @@ from semobj.sandbox.limits import Deadlocked, crashed, timed_out, total_memory
 from semobj.sandbox.unsharing import cap_memory, make_mappings_private, replace_descriptors
 
 _LOOK_EVERY = 0.1
+_PROGRAMS_KEPT = 256
+_pins_needed: dict[int, float] = {}
+"""By the hash of a program, how many of the nearest objects its last result needed."""
 _FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
 
 
-def run_forked(task: Task, nearby: dict[int, object], whole: bool) -> Any:
+def run_forked(task: Task, nearby: dict[int, object], whole: bool, code: str | None) -> Any:
     """Run the task in a child. `nearby` and `whole` are a `glance` at its variables."""
     connections = connections_among(nearby.values())
     # An id is only sure to name the same object in both processes if that object is held across the fork.
-    # Holding a large graph is slow, so the job first runs without, and again only if its result needs it.
-    pins = {} if not task.live else nearby if whole else None
-    reply = _reply_of_child(task, pins, connections)
-    if reply == NEEDS_PINS:
-        pins = reachable(task.variables.values())
-        reply = _reply_of_child(task, pins, connections)
-    return outcome(reply, (pins or {}).__getitem__)
+    # Holding a large graph is slow, so the job runs with its near part, and again only if it needs more.
+    if whole or not task.live:
+        pins = nearby if task.live else {}
+        return outcome(_reply_of_child(task, pins, connections, whole=True), pins.__getitem__)
+    needed = math.inf if task.live == "surely" else _pins_needed.get(hash(code), 0)
+    pins = reachable(task.variables.values(), needed) if needed else nearby
+    if (reply := _reply_of_child(task, pins, connections, whole=len(pins) < needed)) != NEEDS_PINS:
+        return outcome(reply, pins.__getitem__)
+    pins = reachable(task.variables.values())
+    used: dict[int, object] = {}
+    reply = _reply_of_child(task, pins, connections, whole=True)
+    value = outcome(reply, lambda key: used.setdefault(key, pins[key]))
+    if code:
+        farthest = max(compress(count(1), map(used.__contains__, pins)), default=0)
+        _pins_needed[hash(code)] = farthest if farthest > needed else math.inf
+        for oldest in list(_pins_needed)[:-_PROGRAMS_KEPT]:
+            _pins_needed.pop(oldest, None)
+    return value
 
 
 def _reply_of_child(
-    task: Task, pins: dict[int, object] | None, connections: list[sqlite3.Connection]
+    task: Task, pins: dict[int, object], connections: list[sqlite3.Connection], *, whole: bool
 ) -> bytes:
     guards, parent, pid = kernel_guards(), os.getpid(), 0
     total_memory()  # cached here for every child
@@ -56,7 +72,7 @@ def _reply_of_child(
                 cleanup.callback(os.close, reader)
                 try:
                     if (pid := os.fork()) == 0:
-                        _be_child(task, pins, connections, guards, parent, writer)
+                        _be_child(task, pins, whole, connections, guards, parent, writer)
                 finally:
                     os.close(writer)
             reply = _receive(reader, pid, task.timeout)
@@ -71,7 +87,8 @@ def _reply_of_child(
 
 def _be_child(
     task: Task,
-    pins: dict[int, object] | None,
+    pins: dict[int, object],
+    whole: bool,
     connections: list[sqlite3.Connection],
     guards: KernelGuards,
     parent: int,
@@ -95,7 +112,7 @@ def _be_child(
                 EvaluationError(f'The sandbox could not be set up ({error}). Try isolation="copy".')
             )
         else:
-            reply = perform(task, pins, forked=True)
+            reply = perform(task, pins, forked=True, whole=whole)
         with open(writer, "wb") as pipe:
             pipe.writelines(framed(reply))
     finally:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import math
+import re
 import sys
 from collections import deque
-from collections.abc import Iterable
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from itertools import chain, compress, islice
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
+
+from semobj.errors import UsageError
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 DEFINITIONS = (type, ModuleType, FunctionType, BuiltinFunctionType, CodeType)
@@ -17,24 +22,72 @@ _GLANCE_OBJECTS = 400
 _GLANCE_WIDTH = 40
 
 
-def reachable(roots: Iterable[object]) -> dict[int, object]:
+@contextlib.contextmanager
+def hashable_classes() -> Iterator[None]:
+    """Name the cause when a walk meets a class that cannot be a key, as every walk needs it to be."""
+    try:
+        yield
+    except TypeError as error:
+        if not (found := re.search("unhashable type: '(.*?)'", str(error))):
+            raise
+        raise UsageError(
+            f"The object is or holds an instance of a class that cannot be hashed, since its metaclass "
+            f"{found[1]} defines __eq__ alone. Add `__hash__ = type.__hash__` to {found[1]}."
+        ) from None
+
+
+@hashable_classes()
+def reachable(roots: Iterable[object], enough: float = math.inf) -> dict[int, object]:
     """Return the roots and all that they hold, by `id`. Keeping the dict keeps the ids valid.
 
     Numbers, text, bytes and `None` are left out. Classes, modules and functions are listed but not entered,
     and of a frame only the local variables are. An instance's `__dict__` may or may not be listed.
+    The nearest come first, and no further level is begun once there are `enough`.
     """
     special = _special_kinds()
     found: dict[int, object] = {}
     candidates = list(roots)
     # A level at a time, because one call of `get_referents` for many objects is much faster than many calls.
-    while level := {id(one): one for one in candidates if type(one) not in ATOMS and id(one) not in found}:
-        found.update(level)
-        odd = {kind for kind in set(map(type, level.values())) if issubclass(kind, special)}
-        candidates = gc.get_referents(*[one for one in level.values() if type(one) not in odd])
-        candidates += [part for one in level.values() if type(one) in odd for part in _special_parts(one)]
+    while level := unseen(without(candidates, ATOMS), found):
+        if len(found) >= enough:
+            break
+        plain = list(level.values())
+        odd = {kind for kind in set(map(type, plain)) if issubclass(kind, special)}
+        candidates = gc.get_referents(*(without(plain, odd) if odd else plain))
+        for one in [one for one in plain if type(one) in odd] if odd else ():
+            candidates += _special_parts(one)
     return found
 
 
+# These three do their work on each object in C, which decides the cost of a large graph.
+
+
+def without(objects: list[Any], classes: Container[type]) -> list[Any]:
+    """Return the objects that are of none of these very classes."""
+    kinds = list(map(type, objects))
+    kept = {kind for kind in set(kinds) if kind not in classes}
+    return list(compress(objects, map(kept.__contains__, kinds))) if kept else []
+
+
+def unseen(objects: Sequence[Any], seen: dict[int, Any], key: Callable[[Any], int] = id) -> dict[int, Any]:
+    """Return the objects that `seen` lacks, by their keys, and add them to it."""
+    new = dict(zip(map(key, objects), objects, strict=True))
+    for known in new.keys() & seen.keys():
+        del new[known]
+    seen.update(new)
+    return new
+
+
+def by_class(objects: Collection[Any]) -> dict[type, list[Any]]:
+    kinds = list(map(type, objects))
+    if len(set(kinds)) == 1:
+        return {kinds[0]: list(objects)}
+    groups: dict[type, list[Any]] = {kind: [] for kind in dict.fromkeys(kinds)}
+    deque(map(list.append, map(groups.__getitem__, kinds), objects), maxlen=0)
+    return groups
+
+
+@hashable_classes()
 def glance(roots: Iterable[object]) -> tuple[dict[int, object], bool]:
     """Return the nearest part of `reachable` in bounded time, and whether that is all of it."""
     special = _special_kinds()

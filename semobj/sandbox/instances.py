@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from collections import OrderedDict, defaultdict, deque
 from itertools import chain
+from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from semobj.objects.state import instance_dict, slots_of
+
+
+def instance_dicts(group: list[Any]) -> list[Any]:
+    """Return `instance_dict` of each of some instances of one class, or nothing if they have none."""
+    if instance_dict(group[0]) is None:
+        return []
+    found = (vars(base).get("__dict__") for base in type(group[0]).__mro__)
+    descriptor = next(one for one in found if isinstance(one, GetSetDescriptorType | MemberDescriptorType))
+    return list(map(descriptor.__get__, group))
 
 
 def arguments_of(value: Any, base: Any) -> list[Any]:

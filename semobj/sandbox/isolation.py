@@ -9,10 +9,10 @@ from typing import Any, Literal, TypeVar, cast
 
 from semobj.config import Settings
 from semobj.errors import UsageError
-from semobj.sandbox.child import Task
+from semobj.sandbox.child import Live, Task
 from semobj.sandbox.identity import glance
 from semobj.sandbox.limits import Deadlocked
-from semobj.sandbox.masking import mask_secrets
+from semobj.sandbox.masking import masker
 from semobj.sandbox.unisolated import run_unisolated
 
 T = TypeVar("T")
@@ -26,20 +26,20 @@ def run_isolated(
     variables: Mapping[str, object],
     settings: Settings,
     *,
-    live: bool = False,
+    live: Live = False,
     masked: bool = True,
     code: str | None = None,
 ) -> T:
     """Run `job` on a private view of the variables, and return its result. The job may run more than once.
 
-    With `live`, whatever the result holds of the variables' graph comes back as the very object. With
-    `masked`, the job sees masks for secrets. `code` is the model's snippet that the job will run, which
-    a person must approve if there is no isolation.
+    With `live`, whatever the result holds of the variables' graph comes back as the very object;
+    "surely" says that it will hold some. With `masked`, the job sees masks for secrets. `code` is the
+    model's snippet that the job will run, which a person must approve if there is no isolation.
 
     A `SemobjError` of the job's is raised as it is. Any other exception, a crash or the deadline is an
     `EvaluationError`.
     """
-    task = Task(job, dict(variables), settings.timeout, live, mask_secrets if masked else None)
+    task = Task(job, dict(variables), settings.timeout, live, masker() if masked else None)
     nearby, whole = glance(variables.values())
     mode = _choose(nearby, settings)
     if mode == "none":
@@ -49,7 +49,7 @@ def run_isolated(
 
         # Unless a fork was asked for, one that waits for a thread of ours gives way to a copy.
         with contextlib.suppress(*[] if settings.isolation else [Deadlocked]):
-            return cast(T, run_forked(task, nearby, whole))
+            return cast(T, run_forked(task, nearby, whole, code))
     from semobj.sandbox.copying import run_copied
 
     return cast(T, run_copied(task))

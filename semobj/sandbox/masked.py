@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from semobj.config import Settings
 from semobj.errors import EvaluationError, SecretUsed
 from semobj.objects.secrets import HIDDEN
+from semobj.sandbox.child import Live
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masking import holds_mask
 from semobj.sandbox.masks import ADVICE, MaskedSecret, in_program, ledger
@@ -27,7 +28,7 @@ def run_masked(
     variables: Mapping[str, object],
     settings: Settings,
     *,
-    live: bool = False,
+    live: Live = False,
     code: str | None = None,
 ) -> T:
     """Run `job` like `run_isolated`, but raise `SecretUsed` if its result depends on a secret.

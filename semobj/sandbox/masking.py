@@ -34,6 +34,7 @@ from semobj.objects.state import fields_of, instance_dict, slots_of
 from semobj.sandbox.masked_stores import guard_stores
 from semobj.sandbox.masks import MaskedSecret, address, callers, ledger, new_mask
 from semobj.sandbox.survey import TEXT, Batch, Survey, parts_of
+from semobj.source.ownership import is_user_module
 
 _SCALARS = (str, bytes, bytearray, int, float, decimal.Decimal, uuid.UUID)
 _SEQUENCES = (list, tuple, deque, set)
@@ -44,21 +45,35 @@ _FIELD = re.compile("[A-Za-z_]{,30}")
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 
 
-def mask_secrets(variables: dict[str, Any]) -> None:
+def masker() -> Callable[[dict[str, Any]], None]:
+    """Return `mask_secrets` for a child. What is worked out here is remembered for the next one."""
+    return functools.partial(
+        mask_secrets, modules=_user_modules(len(sys.modules), next(reversed(sys.modules)))
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _user_modules(count: int, newest: str) -> list[str]:
+    """Name the user's top-level modules. Any import changes one of the arguments."""
+    return [name for name in list(sys.modules) if "." not in name and is_user_module(name)]
+
+
+def mask_secrets(variables: dict[str, Any], modules: Iterable[str]) -> None:
     """Replace each secret that model code could reach with a mask, in place. Call it in a child only."""
     collecting = gc.isenabled()
     gc.disable()  # the walk makes no cycles, and a collection could run the user's finalizers
-    survey = Survey()
+    ledger.survey = survey = Survey()
     survey.walk([variables])
     ledger.live = survey.found.copy()
     in_subject = len(survey.batches)
     survey.walk(_own_secrets())
-    survey.nearby += [module for name, module in list(sys.modules.items()) if "." not in name]
+    survey.nearby += map(sys.modules.get, modules)
     survey.walk_nearby()
     _Masker(survey.batches, in_subject).mask_all()
     survey.write_back()
     databases = (batch.holders for batch in survey.batches if issubclass(batch.kind, sqlite3.Connection))
     guard_stores(chain.from_iterable(databases))
+    gc.freeze()  # The walk gave each instance a dict, which no collection need visit.
     if collecting:
         gc.enable()
 

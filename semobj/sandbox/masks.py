@@ -41,6 +41,8 @@ class Ledger:
     facts: dict[int, _Facts] = field(default_factory=dict)
     masks: list[MaskedSecret] = field(default_factory=list)
     live: dict[int, object] = field(default_factory=dict)
+    survey: object = None
+    """Kept, because freeing it would take a good part of the time that making it did."""
     in_subject: bool = False
     used: bool = False
     rendered: bool = False

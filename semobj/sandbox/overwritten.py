@@ -11,10 +11,10 @@ import operator
 import sys
 from collections import deque
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, compress, repeat
 from typing import Any
 
-from semobj.sandbox.identity import loaded_classes
+from semobj.sandbox.identity import by_class, loaded_classes
 
 watched: dict[int, object] = {}
 """The objects that go back by identity. Empty outside a child."""
@@ -30,36 +30,38 @@ def watch_containers(tree: ast.Module) -> Callable[[Any], Any]:
     tables = loaded_classes("pandas", "DataFrame", "Series")
     arrays = (bytearray, *loaded_classes("array", "array"), *loaded_classes("numpy", "ndarray"))
 
-    def contents(value: Any) -> Any:
-        kind = type(value)
+    def reader(kind: type) -> Callable[[Any], Any] | None:
+        if kind in (dict, list):
+            return kind.copy  # type: ignore[attr-defined, no-any-return]
         if issubclass(kind, dict):
-            return list(chain.from_iterable(dict.items(value)))
-        for base in (list, set, deque):
-            if issubclass(kind, base):
-                return list(base.__iter__(value))
-        if issubclass(kind, tables):
-            return value.copy(deep=sys.modules["pandas"].__version__ < "3")  # Since 3 it copies on write.
-        return hash(value.tobytes() if hasattr(value, "tobytes") else bytes(value))
+            return lambda value: list(chain.from_iterable(dict.items(value)))
+        if base := next((base for base in (list, set, deque) if issubclass(kind, base)), None):
+            return lambda value: list(base.__iter__(value))
+        if issubclass(kind, tables):  # Since 3, pandas copies on write.
+            return lambda value: value.copy(deep=sys.modules["pandas"].__version__ < "3")
+        if issubclass(kind, arrays) and kind.__name__ != "memmap":  # which can be far larger than memory
+            return lambda value: hash(value.tobytes() if hasattr(value, "tobytes") else bytes(value))
+        return None
 
-    kinds = (dict, list, set, deque, *tables, *arrays)
-    before = {key: contents(one) for key, one in watched.items() if _is_private(one, kinds)}
+    groups = ((reader(kind), kind, group) for kind, group in by_class(watched.values()).items())
+    before = {kind: (read, group, list(map(read, group))) for read, kind, group in groups if read}
 
     def as_changed(value: Any) -> Any:
-        if (old := before.get(id(value))) is None:
+        if type(value) not in before or id(value) not in watched:
             return value
-        new = contents(value)
-        if isinstance(old, list):
-            same = len(old) == len(new) and all(map(operator.is_, old, new))
-        else:
-            same = old == new if isinstance(old, int) else old.equals(new)
-        return value if same else copy.copy(value)
+        read, group, contents = before[type(value)]
+        old = next(compress(contents, map(operator.is_, group, repeat(value))))
+        return value if _is_same(old, read(value)) else copy.copy(value)
 
     return as_changed
 
 
-def _is_private(value: object, kinds: tuple[type, ...]) -> bool:
-    # A mapped file can be far larger than memory.
-    return issubclass(type(value), kinds) and type(value).__name__ != "memmap"
+def _is_same(old: Any, new: Any) -> bool:
+    if type(old) is dict:
+        old, new = ([*one, *one.values()] for one in (old, new))
+    if type(old) is list:
+        return len(old) == len(new) and all(map(operator.is_, old, new))
+    return bool(old == new if type(old) is int else old.equals(new))
 
 
 def _may_change(node: ast.AST) -> bool:

@@ -38,7 +38,7 @@ _CONSTANTS = {
 
 
 class NeedsPins(Exception):
-    """The result may hold a live object, and the parent pinned none."""
+    """The result may hold a live object that the parent did not pin."""
 
 
 def listed(lazy: Any) -> list[Any]:
@@ -49,21 +49,21 @@ def listed(lazy: Any) -> list[Any]:
     return items
 
 
-def pack(value: object, pins: Container[int] | None, *, forked: bool, key: Key = id) -> bytes:
+def pack(value: object, pins: Container[int], *, forked: bool, whole: bool = True, key: Key = id) -> bytes:
     """Turn a value into steps. `pins` holds the ids of the live objects, and `key` names one to the parent.
 
-    With `None` for the pins, raise `NeedsPins` unless the value is surely new through and through.
+    Unless the pins are the `whole` graph, raise `NeedsPins` for a part that is neither pinned nor surely new.
     """
     sys.setrecursionlimit(_DEPTH_LIMIT)
-    packer = _Packer(pins, forked, key)
+    packer = _Packer(pins, forked, whole, key)
     root = packer.part(value)
     return pickle.dumps((packer.steps, root), pickle.HIGHEST_PROTOCOL)
 
 
 class _Packer:
-    def __init__(self, pins: Container[int] | None, forked: bool, key: Key) -> None:
+    def __init__(self, pins: Container[int], forked: bool, whole: bool, key: Key) -> None:
         self.steps: list[tuple[Any, ...]] = []
-        self._pins = pins
+        self._pins, self._whole = pins, whole
         self._key = key
         self._forked = forked
         # A forked child froze the collector, which therefore lists only what was made since.
@@ -80,9 +80,9 @@ class _Packer:
         address = id(value)  # only once, as each call goes through the audit hooks
         if address in self._made:
             return self._made[address]
-        if self._pins and address in self._pins:
+        if address in self._pins:
             return self._make(value, "live", self._key(value))
-        if kind in _FLAT and self._pins is not None and _holds_only_atoms(value):
+        if kind in _FLAT and self._whole and _holds_only_atoms(value):
             return self._make(value, "flat", value)
         if name := _name_of(value):
             return self._make(value, "named", *name)
@@ -90,12 +90,12 @@ class _Packer:
             return self._make(value, "subclass", id(value), value.__qualname__)
         if issubclass(kind, enum.Enum):
             return self._make(value, "member", self._parts([kind, value._value_]))
-        if self._pins is not None:
+        if self._whole:
             return self._new(value)
         if issubclass(kind, self._numbers):
-            self._pins = {}
+            self._whole = True
             number = self._new(value)
-            self._pins = None
+            self._whole = False
             return number
         # An old dict joins the collector's list when it is first given a container.
         if (address in self._young and kind is not dict) or (kind is tuple and not value):
@@ -103,7 +103,7 @@ class _Packer:
         raise NeedsPins
 
     def _is_inherited(self, kind: type) -> bool:
-        return id(kind) in (self._pins or ()) or (self._forked and id(kind) not in self._young)
+        return id(kind) in self._pins or (self._forked and id(kind) not in self._young)
 
     def _parts(self, values: Iterable[Any]) -> list[Any]:
         parts = list(values)

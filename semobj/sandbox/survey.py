@@ -7,27 +7,30 @@ and tables. Those are opened as plain dicts and lists, which `write_back` copies
 from __future__ import annotations
 
 import ctypes
+import datetime
+import decimal
 import functools
 import gc
 import math
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, compress
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from semobj.objects.secrets import is_secret_name, secret_spans
 from semobj.objects.state import instance_dict, slots_of
+from semobj.sandbox.identity import ATOMS, by_class, unseen
+from semobj.sandbox.instances import instance_dicts
 from semobj.sandbox.masks import MaskedSecret, address
 from semobj.source.ownership import is_user_file, is_user_module
 
 TEXT = frozenset({str, bytes})
 SAMPLE = 200
-_LEAVES = frozenset({*TEXT, type(None), bool, int, float, complex, BuiltinFunctionType, CodeType})
+_LEAVES = ATOMS | {BuiltinFunctionType, CodeType, datetime.date, datetime.datetime, decimal.Decimal}
 _SIZED = (dict, list, tuple, set, frozenset)
 _RUNNING = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
-_BATCH = 128
+_BATCH = 1024
 _SMALL_TABLE = 20_000
 # Globals can hold anything, such as a whole IPython shell, so they are searched only this far.
 _NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 6, 1_000, 10_000
@@ -36,7 +39,9 @@ _NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 6, 1_000, 10_000
 def parts_of(holders: list[Any]) -> list[Any]:
     """Return all that holders of one type hold. The collector alone would leave out text keys."""
     parts = gc.get_referents(*holders)
-    if issubclass(type(holders[0]), dict):
+    if type(holders[0]) is dict and len(parts) == sum(map(len, holders)):
+        parts += set().union(*holders)  # Every key is text, and records share theirs.
+    elif issubclass(type(holders[0]), dict):
         parts += chain.from_iterable(map(dict.keys, holders))
     return parts
 
@@ -68,11 +73,11 @@ class Batch(NamedTuple):
 class Survey:
     """The objects found so far, by `address` and in batches."""
 
-    def __init__(self, skip: Container[int] = ()) -> None:
+    def __init__(self, skip: Mapping[int, object] | None = None) -> None:
         self.found: dict[int, object] = {}
         self.batches: list[Batch] = []
         self.nearby: list[object] = []
-        self._skip = skip
+        self._skip = skip or {}
         self._writers: list[Callable[[], object]] = []
 
     def walk(self, candidates: list[Any]) -> None:
@@ -93,14 +98,11 @@ class Survey:
             write()
 
     def _level(self, candidates: list[Any], *, bounded: bool) -> list[Any]:
-        groups: defaultdict[type, list[Any]] = defaultdict(list)
-        found, skip = self.found, self._skip
-        for key, one in zip(map(address, candidates), candidates, strict=True):
-            if key not in found and key not in skip:
-                found[key] = one
-                groups[type(one)].append(one)
+        level = unseen(candidates, self.found, address)
+        for key in level.keys() & self._skip.keys():
+            del level[key]
         following: list[Any] = []
-        for kind, group in groups.items():
+        for kind, group in by_class(level.values()).items():
             if bounded and (kind in _SIZED or self._table_opener(kind)):
                 group = [one for one in group if _size(one) <= _NEARBY_LENGTH]
             if opener := self._opener(kind, bounded=bounded):
@@ -112,17 +114,17 @@ class Survey:
 
     def _add(self, kind: type, holders: list[Any]) -> Iterable[object]:
         """Record a batch and return its parts. Nearly all the work on each object runs in C."""
-        has_dict = instance_dict(holders[0]) is not None
-        dicts = list(map(instance_dict, holders)) if has_dict else []
+        dicts = instance_dicts(holders)
         is_plain = kind.__basicsize__ <= _Plain.__basicsize__ and not slots_of(kind) and not kind.__itemsize__
         if is_plain and set(map(type, dicts)) == {dict}:
             self.batches.append(Batch(kind, holders, set()))
             return [kind, *self._add(dict, dicts)]
         parts = parts_of(holders) + dicts
         kinds = list(map(type, parts))
-        self.batches.append(Batch(kind, holders, set(compress(parts, map(TEXT.__contains__, kinds)))))
-        others = set(kinds) - _LEAVES
-        return compress(parts, map(others.__contains__, kinds)) if others else ()
+        present = set(kinds)
+        texts = set(compress(parts, map(TEXT.__contains__, kinds))) if present & TEXT else set()
+        self.batches.append(Batch(kind, holders, texts))
+        return compress(parts, map(others.__contains__, kinds)) if (others := present - _LEAVES) else ()
 
     def _opener(self, kind: type, *, bounded: bool) -> Callable[[Any], Iterable[object]] | None:
         if issubclass(kind, type):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import operator
 import random
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -11,8 +12,9 @@ from types import FunctionType
 from typing import Any
 
 from semobj.changes.alignment import same, same_items
-from semobj.changes.facets.base import ABSENT, WHOLE, Edit, Facet, Step, attribute
+from semobj.changes.facets.base import ABSENT, WHOLE, Edit, Facet, Step, attribute, hold_the_very_same
 from semobj.objects.state import fields_of, instance_dict, slots_of
+from semobj.sandbox.instances import instance_dicts
 
 Fields = dict[str, Any]
 
@@ -70,6 +72,19 @@ class Attributes(Named):
     def read(self, target: Any) -> Fields:
         return fields_of(target)
 
+    def read_all(self, targets: list[Any]) -> list[Fields]:
+        dicts = [] if self.slots else instance_dicts(targets)
+        return list(map(dict.copy, dicts)) if dicts else super().read_all(targets)
+
+    def parts_of_all(self, states: list[Fields]) -> Iterable[object]:
+        return chain.from_iterable(map(dict.values, states))
+
+    def all_untouched(self, targets: list[Any], states: list[Fields]) -> bool:
+        now = self.read_all(targets)
+        return hold_the_very_same(states, now) and all(
+            map(operator.is_, *(Attributes.parts_of_all(self, one) for one in (states, now)))
+        )
+
     def still_has(self, target: Any, state: Fields) -> bool:
         now = self.read(target)
         for name in self.cached.keys() - state.keys():
@@ -104,6 +119,8 @@ class Attributes(Named):
 
 class CachingAttributes(Attributes):
     """Attributes of a library's class that fills caches when it is only read."""
+
+    read_all, parts_of_all = Facet.read_all, Facet.parts_of_all
 
     def __init__(self, cls: type, caches: set[str], clear: Callable[[Any], object]) -> None:
         super().__init__(cls)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import operator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 LINES = 30
@@ -57,6 +59,17 @@ class Facet:
     def read(self, target: Any) -> Any:
         raise NotImplementedError
 
+    def read_all(self, targets: list[Any]) -> list[Any]:
+        """Read instances of one class."""
+        return list(map(self.read, targets))
+
+    def parts_of_all(self, states: list[Any]) -> Iterable[object]:
+        return chain.from_iterable(map(self.parts, states))
+
+    def all_untouched(self, targets: list[Any], states: list[Any]) -> bool:
+        """Tell quickly that none of the objects has changed. False may also mean that it is not known."""
+        return False
+
     def size(self, state: Any) -> int:
         """Return about how many items a comparison goes through."""
         return len(state)
@@ -93,6 +106,12 @@ class Facet:
     def move(self, target: Any, before: Any, after: Any) -> None:
         """Take the live object from one state to the other."""
         self.write(target, after)
+
+
+def hold_the_very_same(ones: Sequence[Collection[object]], others: Sequence[Collection[object]]) -> bool:
+    return [*map(len, ones)] == [*map(len, others)] and all(
+        map(operator.is_, chain.from_iterable(ones), chain.from_iterable(others))
+    )
 
 
 def sampled(positions: Sequence[Any]) -> Iterator[tuple[Any, int]]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from semobj.changes.alignment import NEW, align, differences, same, same_items, token
-from semobj.changes.facets.base import WHOLE, Edit, Facet, Step, item
+from semobj.changes.facets.base import WHOLE, Edit, Facet, Step, hold_the_very_same, item
 
 Items = tuple[Any, ...]
 Splice = tuple[bytes, list[Any]]
@@ -33,6 +34,12 @@ class SequenceItems(Facet):
 
     def read(self, target: Any) -> Items:
         return tuple(self.base.__iter__(target))
+
+    def read_all(self, targets: list[Any]) -> list[Items]:
+        return list(map(tuple, map(self.base.__iter__, targets)))
+
+    def all_untouched(self, targets: list[Any], states: list[Items]) -> bool:
+        return hold_the_very_same(states, self.read_all(targets))
 
     def parts(self, state: Items) -> Items:
         return state
@@ -78,6 +85,13 @@ class DictItems(Facet):
 
     def read(self, target: Any) -> Pairs:
         return tuple(self.base.keys(target)), tuple(self.base.values(target))
+
+    def read_all(self, targets: list[Any]) -> list[Pairs]:
+        keys, values = (map(tuple, map(view, targets)) for view in (self.base.keys, self.base.values))
+        return list(zip(keys, values, strict=True))
+
+    def all_untouched(self, targets: list[Any], states: list[Pairs]) -> bool:
+        return hold_the_very_same(*([*chain.from_iterable(one)] for one in (states, self.read_all(targets))))
 
     def size(self, state: Pairs) -> int:
         return len(state[0])
