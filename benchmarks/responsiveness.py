@@ -48,8 +48,8 @@ def spawn(*arguments):
 def in_ipython():
     with spawn("-m", "IPython", "--no-banner", "-i", "-c", SETUP) as terminal:
         yield "IPython: print", timed(terminal, PROMPT, "print(700 + 77)", "777")
-        yield "IPython: %load_ext semobj", timed(terminal, PROMPT, "%load_ext semobj", "In [")
-        yield "IPython: first question", timed(terminal, "]: ", "%ask rows how many?")
+        yield "IPython: %load_ext semobj", timed(terminal, PROMPT, "%load_ext semobj", PROMPT)
+        yield "IPython: first question", timed(terminal, "In [", "%ask rows how many?")
         interrupt(terminal)
         yield "IPython: later question", timed(terminal, PROMPT, "%ask rows how many?")
         interrupt(terminal)

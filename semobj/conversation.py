@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from semobj import config, exchanges
 from semobj.agent.events import Basis, Event, Step
 from semobj.agent.loop import Agent, Outcome
 from semobj.agent.question import Question, Turn
+from semobj.agent.warming import reading_ahead
 from semobj.changes.change import Change
 from semobj.errors import CannotAnswer, SemobjError, UsageError
 from semobj.exchanges import Exchange
@@ -115,14 +117,27 @@ class Conversation:
         self._record(Exchange(command, "pending", change.diff, change.code, outcome.steps, outcome.usage))
         return change
 
+    @contextlib.contextmanager
+    def expecting(self) -> Iterator[None]:
+        """Let the embedded model read the subject and the turns so far, while the user types."""
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(SemobjError):  # the question will meet the same fault, and report it
+                settings = config.current()
+                model = self._model or choose_model(settings)
+                stack.enter_context(reading_ahead(model, settings, self._variables, self._turns(settings)))
+            yield
+
+    @property
+    def _variables(self) -> dict[str, object]:
+        return {"obj": self.subject, **self._arguments}
+
     def _working_on(self, question: Question) -> Generator[Event, None, Outcome]:
         settings = config.current()
         turns = self._turns(settings)
         if programs := [turn.code for turn in turns if not turn.is_prose]:
             question = replace(question, earlier_code=programs[-1])
         self._arguments |= question.arguments
-        variables = {"obj": self.subject, **self._arguments}
-        agent = Agent(self._model or choose_model(settings), settings, variables, question, turns)
+        agent = Agent(self._model or choose_model(settings), settings, self._variables, question, turns)
         try:
             return (yield from agent.work())
         except CannotAnswer as error:

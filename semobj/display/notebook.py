@@ -40,7 +40,7 @@ class NotebookTranscript(Transcript):
     def show(self, shown: Sequence[Passage]) -> None:
         # As an output of its own, a picture is seen by every viewer and converter of notebooks.
         for image, run in itertools.groupby(shown, lambda one: one if isinstance(one, Image) else None):
-            if image:
+            if isinstance(image, Image):
                 _display({"text/plain": plain(run), "image/png": base64.b64encode(image.png).decode()})
             else:
                 _display(_bundle([*run]))

@@ -17,6 +17,7 @@ from semobj.objects.secrets import redact
 from semobj.objects.sketch import sketch
 from semobj.objects.state import fields_of
 from semobj.sandbox.isolation import run_isolated
+from semobj.tools.tabulation import cell_text
 
 _MOST_FIELDS = 24
 _MOST_ITEMS = 8
@@ -70,6 +71,9 @@ def _rows(name: str, variables: Mapping[str, Any]) -> list[Row]:
     value = variables["obj"]
     if is_scalar(value):
         return [("", name, preview(value, 3000))]
+    is_listing = is_a(value, "pandas.Series", "numpy.ndarray", "collections.deque")
+    if is_listing or (type(value) in _COLLECTIONS and not any(parts_of(value))):
+        return [("", name, preview(value, 600))]
     # The sketch knows what keeps its state out of sight, such as a database or a stack.
     is_opaque = is_code(value) or isinstance(value, BaseException | TracebackType | FrameType)
     if is_opaque or not any(parts_of(value)):
@@ -89,7 +93,8 @@ def _branches(value: Any, most: int, indent: str) -> Iterator[Row]:
             yield f"{guide}{count - most:,} more", "", ""
             return
         opens = not indent and isinstance(part, _COLLECTIONS) and not _is_flat(part)
-        yield guide, redact(step.removeprefix(".")), structure(part) if opens else _summary(part)
+        label = step[2:-2] if step.startswith("['") and step[2:-2].isidentifier() else step.removeprefix(".")
+        yield guide, redact(label), structure(part) if opens else _summary(part)
         if opens:
             yield from _branches(part, _MOST_INNER_ITEMS, "   " if is_last else "│  ")
 
@@ -100,6 +105,6 @@ def _is_flat(collection: Any) -> bool:
 
 def _summary(part: Any) -> str:
     if is_a(part, "pandas.Series", "polars.Series"):
-        first = ", ".join(preview(one, 30) for one in part.head(4).to_list())
+        first = ", ".join(cell_text(one) for one in part.head(4).to_list())
         return f"{part.dtype}: {first}{', ...' * (len(part) > 4)}"
     return structure(part) if is_a(part, "pandas.DataFrame", "polars.DataFrame") else preview(part, _WIDTH)

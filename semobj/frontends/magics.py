@@ -93,14 +93,14 @@ class SemobjMagics(Magics):
 
         With no one to ask, nothing is applied.
         """
-        from semobj.display.passages import of_state
-
         with interruptible():
             chat, text, _ = self._read("tell", line, cell, local_ns)
             if not text:
                 example = f"%tell {chat.place.name} {_EXAMPLES['tell']}"
                 raise UsageError(f"Say what you want after the object, as in: {example}")
             change = chat.tell(text)
+        from semobj.display.passages import of_state
+
         keep(self.shell, change)
         chat.show(of_state(change, "_"))
         return change if cell is None else None

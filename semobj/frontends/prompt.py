@@ -59,11 +59,12 @@ def _read(session: PromptSession[str], chat: Chat) -> str:
     usage = chat.thread.conversation.usage
     total = passages.plain([passages.of_usage(usage)]) + "   " if usage.requests else ""
     print()
-    return session.prompt(
-        [("class:name", f"{name}> ")],
-        bottom_toolbar=[("", total + _KEYS)],
-        in_thread=True,  # the caller may be inside an event loop
-    ).strip()
+    with chat.thread.conversation.expecting():
+        return session.prompt(
+            [("class:name", f"{name}> ")],
+            bottom_toolbar=[("", total + _KEYS)],
+            in_thread=True,  # the caller may be inside an event loop
+        ).strip()
 
 
 def _obey(chat: Chat, line: str) -> bool:

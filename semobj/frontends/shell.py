@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from semobj.errors import SemobjError, UsageError
 
 if TYPE_CHECKING:
     from semobj.display.transcript import Transcript
+
+_STARTING = "starting..."
 
 
 def is_notebook(shell: object) -> bool:
@@ -23,8 +26,14 @@ def transcript_for(shell: object) -> Transcript:
         from semobj.display.notebook import NotebookTranscript
 
         return NotebookTranscript()
+    # The first import takes a tenth of a second, and far longer on a busy machine.
+    is_slow = "semobj.display.terminal" not in sys.modules and sys.stdout.isatty()
+    if is_slow:
+        print(_STARTING, end="\r", flush=True)
     from semobj.display.terminal import TerminalTranscript
 
+    if is_slow:
+        print(" " * len(_STARTING), end="\r", flush=True)
     return TerminalTranscript()
 
 

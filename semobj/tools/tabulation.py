@@ -88,13 +88,13 @@ def _tabulate(variables: Mapping[str, Any]) -> Table:
     value = variables["value"]
     header, rows = _laid_out(value)
     columns = [_column(parts) for parts in itertools.islice(zip(*rows, strict=True), _MOST_COLUMNS)]
-    names = [_cell(name) for name in header[:_MOST_COLUMNS]]
+    names = [cell_text(name) for name in header[:_MOST_COLUMNS]]
     return Table(names, [list(row) for row in zip(*columns, strict=True)], (len(value), len(header)))
 
 
 def _column(parts: Sequence[object]) -> list[str]:
     """Write floats with equally many decimals, so that their points line up."""
-    cells = [_cell(part) for part in parts]
+    cells = [cell_text(part) for part in parts]
     decimals = {
         index: len(cell.partition(".")[2])
         for index, cell in enumerate(cells)
@@ -128,7 +128,7 @@ def _laid_out(value: Any) -> tuple[Sequence[object], Sequence[Sequence[object]]]
     return columns, [[record.get(name, "") for name in columns] for record in records]
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return str(round(float(value), 4) if abs(value) >= 1 else float(f"{value:.4g}"))
     if is_a(value, "builtins.str", "datetime.date", "decimal.Decimal"):

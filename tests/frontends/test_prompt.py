@@ -46,7 +46,7 @@ def test_a_conversation(model, isolation, tmp_path):
     arguments = "-m", "IPython", "--ext=semobj", "--no-banner", "-i", "-c", SETUP
     with terminal_running(*arguments, SEMOBJ_ISOLATION=isolation) as terminal:
         type_in = terminal.type_in
-        type_in("%ask shop\r", "['rows']", r"'\x1b[2J[b]'", "<secret>")
+        type_in("%ask shop\r", "list of length 2", r"'\x1b[2J[b]'", "<secret>")
 
         model.script(call("evaluate", code="x = 1\nlen(obj)"), call("answer", code=DEAREST))
         type_in("give the last\x1b\rby pri\t", "ce")
@@ -73,7 +73,7 @@ def test_a_conversation(model, isolation, tmp_path):
         type_in("/back\r", "Talking to shop")
         type_in("\x04")
         type_in("print('live', best is _ is shop['rows'][1], shop['rows'][0])\r", "live True {'price': 10}")
-        type_in("%ask shop\r", "['rows']")
+        type_in("%ask shop\r", "list of length 2")
         type_in("/code\r", "In [")
         terminal.send("\r")
         type_in("\r", "In [")
