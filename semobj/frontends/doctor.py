@@ -5,12 +5,12 @@ from __future__ import annotations
 import importlib.metadata
 import os
 import platform
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from semobj import api, config, recipes
-from semobj.conversation import finish
 from semobj.display.passages import visible
 from semobj.errors import EvaluationError, SemobjError, UsageError
 from semobj.frontends.mcp_extra import require_sdk
@@ -138,4 +138,6 @@ def _request(model: Model) -> str:
         return "not tried. The model is downloaded by the first question, or now by: semobj fetch"
     model.prepare()
     request = Request(messages=(Message("user", "Reply with the word OK."),), max_tokens=16)
-    return f"answered in {finish(model.complete(request, _REQUEST_SECONDS)).usage.seconds:.1f} s."
+    started = time.monotonic()
+    list(model.complete(request, _REQUEST_SECONDS))
+    return f"answered in {time.monotonic() - started:.1f} s."

@@ -25,8 +25,8 @@ def serve(target: str) -> None:
     server = make_server(f"`obj` is the live Python object {target}.", lambda: {"obj": subject})
 
     async def run() -> None:
-        async with stdio_server(anyio.wrap_file(incoming), anyio.wrap_file(outgoing)) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server(anyio.wrap_file(incoming), anyio.wrap_file(outgoing)) as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
     asyncio.run(run())
 
