@@ -23,9 +23,10 @@ _STYLES: dict[Tone, str] = {
     "string": "color:#2a9147",
     "number": "color:#b8720f",
 }
-_BLOCK = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.4;color:inherit;"
+_BLOCK = "white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal;line-height:1.4;color:inherit;"
 _FLUSH = _BLOCK + "margin:2px 0;padding:0;background-color:transparent"
 _INSET = _BLOCK + "margin:4px 0;padding:6px 10px;border-radius:4px;background-color:rgba(128,128,128,0.1)"
+_CLIPPED = _FLUSH + ";white-space:pre;overflow:hidden;text-overflow:ellipsis"
 _CELL = "padding:2px 10px;border-bottom:1px solid rgba(128,128,128,0.25);text-align:"
 
 
@@ -54,11 +55,12 @@ def _block(passage: Passage) -> str:
             '<table style="border-collapse:collapse;margin:4px 0">'
             f"<thead>{head}</thead><tbody>{body}</tbody></table>"
         )
-    return _pre("".join(_span(*span) for span in passage.spans), _INSET if passage.inset else _FLUSH)
+    style = _INSET if passage.inset else _CLIPPED if passage.clipped else _FLUSH
+    return _pre("".join(_span(*span) for span in passage.spans), style)
 
 
 def _row(tag: str, cells: Iterable[str], alignments: Iterable[str]) -> str:
-    unbroken = _FLUSH + ";overflow-wrap:normal;word-break:normal"
+    unbroken = _FLUSH + ";overflow-wrap:normal"
     drawn = (
         f'<{tag} style="{_CELL}{side}">{_pre(escape(cell), unbroken)}</{tag}>'
         for cell, side in zip(cells, alignments, strict=True)

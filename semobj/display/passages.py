@@ -56,7 +56,7 @@ def _is_harmless(character: str) -> bool:
 class Passage:
     """One or more whole lines, as pieces of text with their tones.
 
-    An inset one stands apart, and may name its `language`. A clipped one is cut at a terminal's edge.
+    An inset one stands apart, and may name its `language`. A clipped one is cut at the right edge.
     """
 
     def __init__(

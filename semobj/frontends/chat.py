@@ -135,6 +135,15 @@ class Chat:
 
         self.show([Passage((text, tone))])
 
+    def show_history(self) -> None:
+        from semobj.display import answers, passages
+
+        conversation = self.thread.conversation
+        shown = []
+        for exchange in conversation.exchanges:
+            shown += [answers.of_question(exchange), *answers.of_outcome(exchange), passages.Passage()]
+        self.show([*shown, passages.of_usage(conversation.usage, label="In all: ")])
+
     def show_tree(self, place: Place) -> None:
         with transcript_for(self.shell):
             from semobj.display.tree import of_tree

@@ -1,20 +1,17 @@
-"""The slash commands. The first line of a command's docstring is its help."""
+"""The slash commands. A command's docstring is its help."""
 
 from __future__ import annotations
 
 import difflib
 import keyword
 import re
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semobj import config
-from semobj.consent import consent
 from semobj.errors import EvaluationError, UsageError
-from semobj.frontends.chat import Chat, Place, Thread
+from semobj.frontends import saving
+from semobj.frontends.chat import Chat, Place
 
 if TYPE_CHECKING:
     from semobj.conversation import Answer
@@ -65,7 +62,7 @@ def _help(chat: Chat, _: str) -> None:
 
 
 def _inspect(chat: Chat, path: str) -> None:
-    """Show the object, or a part such as rows[0].name, as a tree."""
+    """Show the object, or a part such as rows[0], as a tree."""
     chat.show_tree(_part(chat.place, path) if path else chat.place)
 
 
@@ -114,7 +111,7 @@ def _bind(chat: Chat, name: str) -> None:
 
 
 def _tell(chat: Chat, command: str) -> None:
-    """Change the object, after showing the diff. A leading ! does the same."""
+    """Show a change, and ask to apply it. So does a leading !."""
     change = chat.tell(command)
     if not change.empty:
         chat.note("Applied. /undo takes it back." if change.state == "applied" else "Not applied.", "strong")
@@ -145,54 +142,13 @@ def _steps(chat: Chat, _: str) -> None:
 
 def _history(chat: Chat, _: str) -> None:
     """Show the conversation so far, and its total."""
-    from semobj.display import answers, passages
-
-    conversation = chat.thread.conversation
-    shown = []
-    for exchange in conversation.exchanges:
-        shown += [answers.of_question(exchange), *answers.of_outcome(exchange), passages.Passage()]
-    chat.show([*shown, passages.of_usage(conversation.usage, label="In all: ")])
+    chat.show_history()
 
 
 def _new(chat: Chat, _: str) -> None:
     """Start afresh with this object."""
     chat.forget()
     chat.note(f"A new conversation with {chat.place.name}.")
-
-
-def _save(chat: Chat, name: str) -> None:
-    """Save the conversation, without secrets."""
-    thread = chat.thread
-    if Path(_unquoted(name)).suffix.lower() in (".md", ".html"):
-        return _export(chat, name)
-    stamp = f"{_stem(chat)}-{time.strftime('%Y%m%d-%H%M%S')}"
-    file = _saved_file(name) if name else thread.file or _saved_file(stamp)
-    if file != thread.file:
-        _confirm_replacing(file)
-    thread.conversation.save(file)
-    thread.file = file
-    return chat.note(f"Saved to {file}.")
-
-
-def _resume(chat: Chat, name: str) -> None:
-    """Go on with a saved conversation: the latest under this object's name, unless you name one."""
-    from semobj.conversation import Conversation
-
-    file = _saved_file(name) if name else max(_folder().glob(f"{_stem(chat)}-[0-9]*.json"), default=None)
-    if not file:
-        names = ", ".join(saved_names()[:10])
-        advice = f"Name one of these: {names}." if names else "/save makes one."
-        raise UsageError(f"No conversation is saved for {chat.place.name}. {advice}")
-    chat.thread = Thread(Conversation.resume(file, chat.place.subject), file=file)
-    _history(chat, "")
-
-
-def _export(chat: Chat, name: str) -> None:
-    """Write the conversation to a .md or .html file."""
-    from semobj.display.export import export
-
-    _confirm_replacing(file := Path(_unquoted(name)).expanduser())
-    chat.note(f"Exported to {export(chat.thread.conversation, file)}.")
 
 
 def _exit(chat: Chat, _: str) -> bool:
@@ -212,15 +168,11 @@ COMMANDS = {
     "steps": Command(_steps, ""),
     "history": Command(_history, ""),
     "new": Command(_new, ""),
-    "save": Command(_save, "[name]"),
-    "resume": Command(_resume, "[name]"),
-    "export": Command(_export, "file"),
+    "save": Command(saving.save, "[name]"),
+    "resume": Command(saving.resume, "[name]"),
+    "export": Command(saving.export, "file"),
     "exit": Command(_exit, ""),
 }
-
-
-def saved_names() -> list[str]:
-    return sorted(file.stem for file in _folder().glob("*.json"))
 
 
 def _last_answer(chat: Chat) -> Answer:
@@ -240,26 +192,3 @@ def _part(place: Place, path: str) -> Place:
         raise UsageError(f"Cannot reach {place.name}{steps}: {error}. /inspect shows the parts.") from None
     setup = place.setup + steps if place.setup.endswith(f"obj = {place.name}") else None
     return Place(place.name + steps, part, setup or f"{place.setup}\nobj = obj{steps}", place)
-
-
-def _folder() -> Path:
-    return config.home_folder() / "conversations"
-
-
-def _stem(chat: Chat) -> str:
-    return re.sub(r"\W+", "_", chat.place.name).strip("_")[:60] or "object"
-
-
-def _unquoted(name: str) -> str:
-    return name.strip("'\"")
-
-
-def _saved_file(name: str) -> Path:
-    """A bare name stands for a file in semobj's home folder, and anything else is a path."""
-    name = _unquoted(name)
-    return Path(name).expanduser().absolute() if re.search(r"[./\\]", name) else _folder() / f"{name}.json"
-
-
-def _confirm_replacing(file: Path) -> None:
-    if file.exists() and not consent(f"Replace {file}?"):
-        raise UsageError(f"{file} exists, and was left as it is. Choose another name.")

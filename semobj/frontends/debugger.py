@@ -8,6 +8,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 from semobj.errors import SemobjError
@@ -56,7 +57,7 @@ def do_ask(debugger: Any, question: str) -> Any:
     # A debugger may have a stream of its own.
     with (
         contextlib.redirect_stdout(debugger.stdout),
-        without_runners(chat.place.subject),
+        without_runners(chat.place.whole, debugger.curframe),
         _untraced(debugger),
     ):
         # The debugger runs inside a trace function, where the sandbox could start no tracer of its own.
@@ -83,6 +84,8 @@ def _talk(chat: Chat, question: str) -> None:
         chat.show(of_error(error))
     except KeyboardInterrupt:
         chat.note("Interrupted.")
+    except Exception:  # It would otherwise be raised inside the halted program.
+        chat.note(traceback.format_exc(), "warning")
 
 
 def _chat(debugger: Any) -> Chat:
@@ -97,16 +100,18 @@ def _chat(debugger: Any) -> Chat:
     if debugger.curindex not in chats:
         stack = debugger.stack[: debugger.curindex + 1]
         shell = getattr(debugger, "shell", None)
-        place = Place(frame.f_code.co_name, _error_raised_in(frame) or as_traceback(stack), "")
+        error = _error_in(frame)
+        place = Place(frame.f_code.co_name, as_traceback(stack) if error is None else error, "")
         chats[debugger.curindex] = Chat(place, shell if is_notebook(shell) else None, _locals(debugger))
     return chats[debugger.curindex]
 
 
-def _error_raised_in(frame: object) -> BaseException | None:
+def _error_in(frame: FrameType) -> BaseException | None:
+    """Return the exception that has passed through this frame, if the frame has not gone on from it."""
+    is_running = any(frame is one for one, _ in traceback.walk_stack(sys._getframe()))
     for error in (sys.exception(), getattr(sys, "last_value", None)):
-        entries = list(traceback.walk_tb(error.__traceback__)) if error else []
-        # A frame that has gone on from the line that raised is no longer about that error.
-        if entries and entries[-1] == (frame, entries[-1][0].f_lineno):
+        lines = dict(traceback.walk_tb(error.__traceback__)) if error is not None else {}
+        if frame in lines and (not is_running or lines[frame] == frame.f_lineno):
             return error
     return None
 

@@ -67,9 +67,9 @@ class SemobjMagics(Magics):
         with interruptible():
             chat, text, options = self._read("ask", line, cell, local_ns)
             wants_value = "--value" in options
-            with without_runners(chat.place.subject):
+            with without_runners(chat.place.whole):
                 if not text:
-                    answer = chat.open(f"%ask {chat.place.name} {_EXAMPLES['ask']}")
+                    answer = chat.open(f"%ask {line.strip() or 'obj'} {_EXAMPLES['ask']}")
                 elif commands.is_command(text) and not wants_value:
                     commands.obey(chat, text)
                     answer = None
@@ -149,8 +149,8 @@ class SemobjMagics(Magics):
                 )
             options.append(expression)
             expression, text = syntax.split_subject(text)
-        if expression and not expression.startswith("/"):
-            subject = unwrap(evaluate(self.shell, expression, scope))
+        if expression and not (magic == "ask" and expression.startswith("/")):
+            subject = unwrap(self._subject(magic, expression, text, scope))
             chat = self._talk_to(Place(expression, subject, f"obj = {expression}"))
         elif self._chat:
             chat, text = self._chat, f"{expression} {text}"
@@ -160,6 +160,16 @@ class SemobjMagics(Magics):
         if "--new" in options:
             chat.forget()
         return _Request(chat, f"{text}\n{cell or ''}".strip(), options)
+
+    def _subject(self, magic: str, expression: str, text: str, scope: Scope) -> object:
+        try:
+            return evaluate(self.shell, expression, scope)
+        except UsageError as error:
+            if not (self._chat and text and expression.isalpha()) or "Did you mean" in str(error):
+                raise
+            # The user may have taken the subject for granted, as in `%ask and in 2023?`.
+            advice = f"To go on with {self._chat.place.name}, write %%{magic} and your words below it."
+            raise UsageError(f"{error} {advice}") from None
 
     def _talk_to(self, place: Place) -> Chat:
         self._chat = self._chat or Chat(place, self.shell, self.shell.user_ns, self.shell.set_next_input)

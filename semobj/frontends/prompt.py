@@ -20,7 +20,7 @@ from semobj import config
 from semobj.display import passages
 from semobj.errors import SemobjError, StorageError
 from semobj.exchanges import scrubbed
-from semobj.frontends import commands, paths
+from semobj.frontends import commands, paths, saving
 from semobj.frontends.chat import Chat
 from semobj.storage.documents import Format
 
@@ -121,7 +121,7 @@ class _Completer(Completer):
         elif command in ("/inspect", "/into"):
             yield from _offered(paths.completions(argument, subject), argument)
         elif command in ("/save", "/resume", "/export"):
-            names = [] if command == "/export" else commands.saved_names()
+            names = [] if command == "/export" else saving.saved_names()
             yield from _offered((name for name in names if name.startswith(argument)), argument)
             if complete_event.completion_requested:
                 yield from PathCompleter(expanduser=True).get_completions(Document(argument), complete_event)

@@ -6,6 +6,7 @@ import contextlib
 import traceback
 from collections.abc import Iterator, Sequence
 from types import FrameType, TracebackType
+from typing import Any
 
 _RUNNERS = ("IPython", "_pytest", "pluggy", "bdb", "pdb", "runpy", "doctest")
 
@@ -21,14 +22,18 @@ def as_traceback(stack: Sequence[tuple[FrameType, int]]) -> TracebackType | None
 
 
 @contextlib.contextmanager
-def without_runners(subject: object) -> Iterator[None]:
-    """Shorten an exception's traceback for a while. A runner's locals lead to the whole of its process."""
+def without_runners(subject: Any, last: FrameType | None = None) -> Iterator[None]:
+    """Shorten an exception's traceback for a while. A runner's locals lead to the whole of its process.
+
+    With `last`, the traceback also ends at that frame.
+    """
     if not issubclass(type(subject), BaseException):
         yield
         return
-    assert isinstance(subject, BaseException)
     whole = subject.__traceback__
-    subject.with_traceback(as_traceback(list(traceback.walk_tb(whole))))
+    stack = list(traceback.walk_tb(whole))
+    end = next((index + 1 for index, (frame, _) in enumerate(stack) if frame is last), len(stack))
+    subject.with_traceback(as_traceback(stack[:end]))
     try:
         yield
     finally:

@@ -81,8 +81,8 @@ def test_a_variable_named_ask_and_errors(debug, model):
     ids=["pytest", "ipdb", "%debug"],
 )
 def test_other_debuggers(debug, model, arguments, halt):
-    answers(model, "[f.f_code.co_name for f in frames if f.f_code.co_name != '<module>']")
-    output = debug(arguments, ["ask who called?", "q"], halt=halt)
-    assert "['test_total', 'price_of']" in output, output
+    answers(model, *["' '.join(f.f_code.co_name for f in frames).removeprefix('<module> ')"] * 2)
+    output = debug(arguments, ["ask who called?", "up", "ask who called?", "q"], halt=halt)
+    assert "'test_total price_of'" in output and "'test_total'\n" in output, output
     assert "who called?" in json.dumps(model.requests[0])
-    assert ("TypeError" in json.dumps(model.requests[0])) == (halt == "pass")
+    assert ("TypeError" in json.dumps(model.requests[1])) == (halt == "pass")

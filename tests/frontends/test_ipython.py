@@ -185,6 +185,7 @@ def test_the_conversation_moves_and_its_code_still_runs(run, shell, model):
     run("%ask items which is last?")
     run("%ask /into")
     run("%ask /into name")
+    assert "To go on with answer.name, write %%ask" in run("%ask in capitals", fails=True)
     run("%%ask\nin capitals, please")
     run("%ask /code")
     assert shell.user_ns["_"] == "INK"
