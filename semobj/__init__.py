@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     from semobj.changes.change import Change
     from semobj.conversation import Answer, Conversation
     from semobj.display.export import export
+    from semobj.explaining import tour, why
     from semobj.frontends.debugger import extend_pdb
     from semobj.frontends.ipython import load_ipython_extension, unload_ipython_extension
+    from semobj.frontends.tour_walker import walk
     from semobj.objects.adapters import Column, Value, adapter
     from semobj.tools.plotting import Picture
     from semobj.tours.tour import Tour
@@ -58,7 +60,10 @@ __all__ = [
     "recipes",
     "semantic",
     "tell",
+    "tour",
     "unload_ipython_extension",
+    "walk",
+    "why",
 ]
 
 # These load on first use, so that a startup file does not wait for them.
@@ -68,8 +73,10 @@ _LAZY = {
     "changes.change": ("Change",),
     "conversation": ("Answer", "Conversation"),
     "display.export": ("export",),
+    "explaining": ("tour", "why"),
     "frontends.debugger": ("extend_pdb",),
     "frontends.ipython": ("load_ipython_extension", "unload_ipython_extension"),
+    "frontends.tour_walker": ("walk",),
     "objects.adapters": ("Column", "Value", "adapter"),
     "tools.plotting": ("Picture",),
     "tours.tour": ("Tour",),

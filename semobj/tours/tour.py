@@ -113,6 +113,16 @@ class Tour:
         # The search holds live objects, which must not travel with a pickled tour.
         return {**vars(self), "resumer": None}
 
+    def __str__(self) -> str:
+        lines = [self.summary]
+        for number, stop in enumerate(self.stops, 1):
+            lines += [
+                f"{number}. {stop.function} at {stop.file}:{stop.line}: {stop.note}",
+                f"    {stop.code.strip()}",
+            ]
+            lines += [f"    {one.expression} = {one.value}" for one in stop.values]
+        return "\n".join([*lines, *self.remarks])
+
     def __repr__(self) -> str:
         return f"<Tour of {len(self.stops)} stop{'s' * (len(self.stops) != 1)}: {self.summary!r}>"
 

@@ -1,0 +1,1 @@
+"""Moving through source as an editor does: to definitions, references and assignments."""

@@ -1,0 +1,55 @@
+"""Asking jedi about calls that were matched by name alone. It is too slow to ask about every call."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import linecache
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from semobj.source.navigation.codebase import root_of
+from semobj.source.navigation.links import Link
+
+Meanings = list[tuple[str, int]]
+"""The files and lines where a name may be defined."""
+
+
+class Position(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+
+def position_of(link: Link) -> Position:
+    """Return where a guessed name stands. The syntax tree counts bytes, and jedi characters."""
+    source, line = link.origin.definition.source, link.origin.line
+    before = source.lines[line - 1].encode(errors="replace")[: link.column]
+    return Position(source.file, line, len(before.decode(errors="replace")))
+
+
+def infer(positions: Iterable[Position]) -> Iterator[tuple[Position, Meanings]]:
+    """Yield what each name means.
+
+    jedi imports compiled modules to look into them, and is changed here, so call this only in the sandbox.
+    """
+    import jedi
+    import parso.cache
+
+    # The sandbox refuses writes, and jedi has no setting to keep its cache in memory.
+    for name in ("_load_from_file_system", "_save_to_file_system", "_remove_cache_and_update_lock"):
+        setattr(parso.cache, name, lambda *arguments, **options: None)
+    jedi.settings.dynamic_params = jedi.settings.dynamic_array_additions = False
+    gc.disable()
+    scripts = {}
+    for position in positions:
+        with contextlib.suppress(Exception):  # jedi raises all kinds on code that it does not understand.
+            if (file := position.file) not in scripts:
+                scripts[file] = jedi.Script(
+                    "".join(linecache.getlines(file)),
+                    path=file,
+                    project=jedi.Project(root_of(file).parent),
+                    environment=jedi.InterpreterEnvironment(),
+                )
+            names = scripts[file].goto(position.line, position.column, follow_imports=True)
+            yield position, [(str(name.module_path), name.line or 0) for name in names]

@@ -1,0 +1,132 @@
+"""The forager's memory: which patches it has seen, how they scored, and what was said of them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from semobj.source.navigation.outline import Definition, Spot
+from semobj.source.ranking import Embed
+from semobj.tours import itinerary, patches
+from semobj.tours.guide import Note, Pace
+from semobj.tours.ranking import Ranking
+from semobj.tours.scent import verbatim
+from semobj.tours.terrain import Terrain
+
+STOPS = 5
+
+_WORTH_OF_FIRST_CHOICE = 3.0
+
+
+class Digest:
+    knows_key_lines = True
+
+    def __init__(self, terrain: Terrain, question: str) -> None:
+        self._terrain, self._quoted = terrain, verbatim(question)
+        self._ranking, self._wanted, self._hints = Ranking(terrain, question), question, ""
+        self._scores: dict[Definition, float] = {}
+        self._offered: set[Definition] = set()
+        self._chosen: dict[Spot, float] = {}
+        """What each of the model's choices adds to its score."""
+        self._newly_chosen: list[Spot] = []
+        self._notes: dict[Spot, str] = {}
+
+    @property
+    def is_blind(self) -> bool:
+        return self._ranking.is_blind
+
+    def rounds(self, pace: Pace) -> int:
+        return pace.rounds
+
+    def explore(self, origins: Sequence[Spot], hints: str, embed: Embed) -> None:
+        """Go on from some patches, with more words to look for, and rank everything anew."""
+        self._hints += f" {hints}"
+        if origins or hints:
+            entrances = [itinerary.entrance(spot, self._terrain) for spot in origins or [self._terrain.start]]
+            self._terrain.spread(filter(None, entrances), f"{self._wanted} {self._hints}")
+        self._scores = self._ranking.scores(self._hints, {spot.definition for spot in self._chosen}, embed)
+
+    def offer(self, most: int) -> list[Spot]:
+        """Return the best patches that the model has not seen yet."""
+        return list(islice(self._patches([one for one in self._scores if one not in self._offered]), most))
+
+    def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot]) -> None:
+        self._offered.update(spot.definition for spot in offered)
+        self._newly_chosen = list(chosen)
+        self._chosen |= {spot: _WORTH_OF_FIRST_CHOICE / place for place, spot in enumerate(chosen, 1)}
+
+    def evidence(self, most: int) -> list[Spot]:
+        """Return what to conclude from: the best so far, and what was just chosen."""
+        best = self.stops()
+        return list(dict.fromkeys([*best[:1], *self._newly_chosen, *best, *self._best()[:most]]))[:most]
+
+    def note_verdict(self, evidence: Sequence[Spot], notes: Sequence[Note]) -> None:
+        noted: dict[Spot, str] = {}
+        for note in notes:
+            spot = evidence[note.excerpt]
+            meant = Spot(spot.definition, note.line)
+            is_real = note.line in spot.definition.own_lines and itinerary.entrance(meant, self._terrain)
+            noted.setdefault(meant if is_real else spot, note.text)
+        self._notes = noted or self._notes
+
+    def stops(self) -> list[Spot]:
+        """Return the stops that the model named, or else the best by ranking and choice together."""
+        named = [spot for spot in self._notes if itinerary.entrance(spot, self._terrain)]
+        return (named or self._best())[:STOPS]
+
+    def note_on(self, spot: Spot) -> str:
+        return self._notes.get(spot) or patches.plain_note(spot)
+
+    def _best(self) -> list[Spot]:
+        worth = {spot.definition: bonus for spot, bonus in self._chosen.items()}
+        candidates = [one for one in self._scores if one in worth or not self.is_blind]
+        candidates.sort(key=lambda one: -self._scores[one] - worth.get(one, 0))
+        return list(islice(self._patches(candidates), 2 * STOPS))
+
+    def _patches(self, definitions: Sequence[Definition]) -> Iterator[Spot]:
+        """Yield one line of each definition, or those of its lines that feed the start."""
+        terrain, distances = self._terrain, self._terrain.graph.distances
+        lines: dict[Definition, list[Spot]] = {}
+        for spot in sorted(distances, key=distances.__getitem__):
+            if not spot.is_head:
+                lines.setdefault(spot.definition, []).append(spot)
+        for one in definitions:
+            reached = lines.get(one, [])
+            if feeding := [spot for spot in reached if spot in self._ranking.feeding]:
+                yield from feeding[:2]
+            elif one.head in distances:
+                yield Spot(
+                    one, patches.key_line(one, self._ranking.scents, self._quoted, terrain.run.lines_in(one))
+                )
+            else:
+                yield from reached[:1]
+
+
+class UnrankedDigest(Digest):
+    """Offers every patch that is one move from those chosen, and knows only the model's opinion of them."""
+
+    knows_key_lines = False
+
+    def __init__(self, terrain: Terrain, question: str) -> None:
+        super().__init__(terrain, question)
+        self._frontier: dict[Spot, bool] = {terrain.start: False}
+        """Whether each patch has yet to be offered."""
+
+    def rounds(self, pace: Pace) -> int:
+        return sys.maxsize
+
+    def explore(self, origins: Sequence[Spot], hints: str, embed: Embed) -> None:
+        for origin in origins:
+            for spot in self._terrain.graph.enter(origin, widely=True):
+                self._frontier.setdefault(spot, spot.definition.kind != "module")
+
+    def offer(self, most: int) -> list[Spot]:
+        return [spot for spot, is_new in self._frontier.items() if is_new]
+
+    def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot]) -> None:
+        super().note_choice(offered, chosen)
+        self._frontier |= dict.fromkeys(offered, False)
+
+    def _best(self) -> list[Spot]:
+        return list(dict.fromkeys([*self._newly_chosen, *reversed(self._chosen)]))

@@ -1,0 +1,119 @@
+"""Tours in files. A loaded tour looks for its lines again, since source moves."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+from semobj.models.protocol import Usage
+from semobj.objects.secrets import redact
+from semobj.source.navigation.codebase import Codebase, short_name
+from semobj.source.navigation.outline import Source
+from semobj.storage.documents import Format
+from semobj.tours.tour import Observed, Place, Stop, Tour, Waypoint
+
+P = TypeVar("P", bound=Place)
+T = TypeVar("T")
+
+_FORMAT = Format("tour", 1)
+
+
+def save(tour: Tour, path: str | os.PathLike[str]) -> Path:
+    fields = dataclasses.asdict(dataclasses.replace(tour, resumer=None))
+    del fields["resumer"]
+    return _FORMAT.save(path, _without_secrets(fields))
+
+
+def load(path: str | os.PathLike[str]) -> Tour:
+    tour = _FORMAT.load(path, _tour)
+    finder = _Finder(Path(path).expanduser().absolute().parent)
+    stops = (
+        dataclasses.replace(finder.find(stop), path=tuple(map(finder.find, stop.path))) for stop in tour.stops
+    )
+    return dataclasses.replace(tour, stops=tuple(stops))
+
+
+def _without_secrets(value: Any) -> Any:
+    """A saved tour is made to be passed on, and it quotes source."""
+    if isinstance(value, dict):
+        return {name: _without_secrets(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_secrets(part) for part in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r:.40} is no {kind.__name__}")
+    return value
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    return tuple(_typed(one, str) for one in _typed(values, list))
+
+
+def _tour(fields: dict[str, Any]) -> Tour:
+    usage = {name: one if (name, one) == ("cost", None) else one + 0 for name, one in fields["usage"].items()}
+    return Tour(
+        question=_typed(fields["question"], str),
+        summary=_typed(fields["summary"], str),
+        stops=tuple(map(_stop, fields["stops"])),
+        remarks=_texts(fields["remarks"]),
+        complete=_typed(fields["complete"], bool),
+        usage=Usage(**usage),
+    )
+
+
+def _stop(fields: dict[str, Any]) -> Stop:
+    return Stop(
+        **_place(fields),
+        note=_typed(fields["note"], str),
+        path=tuple(Waypoint(**_place(one), how=_typed(one["how"], str)) for one in fields["path"]),
+        values=tuple(Observed(*_texts([one["expression"], one["value"]])) for one in fields["values"]),
+    )
+
+
+def _place(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **{name: _typed(fields[name], str) for name in ("function", "file", "module", "code")},
+        **{name: _texts(fields[name]) for name in ("before", "after")},
+        "line": _typed(fields["line"], int),
+    }
+
+
+class _Finder:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._codebase = folder, Codebase()
+
+    def find(self, place: P) -> P:
+        """Return the place where it is now: the same text in the same function, among the same neighbours."""
+        for file in self._files(place):
+            if (source := self._codebase.open(file)) and (line := _line_in(source, place)):
+                now = Place.at(source.spot_at(line).definition.scope, file, line, module=source.module)
+                return dataclasses.replace(place, **vars(now))
+        return dataclasses.replace(place, stale=True)
+
+    def _files(self, place: Place) -> list[str]:
+        """The file itself, its module wherever that is installed, or its like in a project that has moved."""
+        tail = short_name(place.file, place.module)
+        moved = [str(folder / tail) for folder in (self._folder, self._folder.parent, Path.cwd())]
+        files = [place.file, self._codebase.module_path(place.module), *moved]
+        on_disk = [file for file in files if file.endswith((".py", ".pyw")) and os.path.isfile(file)]
+        return on_disk + self._codebase.cells[::-1] * (place.module == "__main__")
+
+
+def _line_in(source: Source, place: Place) -> int | None:
+    lines = [line.strip() for line in source.redacted]
+    around = {line.strip() for line in (*place.before, *place.after)} - {""}
+    ranked = []
+    for number, line in enumerate(lines, 1):
+        if line == place.code.strip():
+            shared = len(around.intersection(lines[max(number - 4, 0) : number + 3]))
+            # The `def` of an inner function is a line of the outer one too.
+            scope = source.spot_at(number).definition.scope
+            is_home = scope == place.function or scope.startswith(f"{place.function}.<locals>.")
+            if is_home or shared >= max(len(around) - 1, 2):  # else its function was renamed or moved
+                ranked.append((is_home, shared, -abs(number - place.line), number))
+    return max(ranked)[-1] if ranked else None
