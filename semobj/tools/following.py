@@ -9,12 +9,11 @@ from semobj.errors import UsageError
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.source.navigation.codebase import Codebase, short_name
-from semobj.source.navigation.inference import position_of
+from semobj.source.navigation.inference import inferred, position_of
 from semobj.source.navigation.links import Link, Navigator
 from semobj.source.navigation.live import LiveTypes
 from semobj.source.navigation.outline import Spot
 from semobj.source.navigation.starts import locate
-from semobj.tours.inferring import inferred
 
 _MOST_SHOWN = 12
 _SURENESS = ("live", "definition", "override", "member", "guess")

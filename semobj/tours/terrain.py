@@ -13,14 +13,13 @@ from semobj.errors import EvaluationError
 from semobj.objects.kinds import is_code
 from semobj.sandbox.isolation import run_isolated
 from semobj.source.navigation.codebase import Codebase, file_of
-from semobj.source.navigation.inference import position_of
+from semobj.source.navigation.inference import inferred, position_of
 from semobj.source.navigation.links import Link, Navigator
 from semobj.source.navigation.live import LiveTypes, definition_of
 from semobj.source.navigation.outline import Definition, Spot
 from semobj.source.navigation.starts import locate
 from semobj.source.ownership import is_user_file
 from semobj.tours.graph import Graph
-from semobj.tours.inferring import inferred
 from semobj.tours.runs import Run
 from semobj.tours.scent import terms
 from semobj.tracing.example import Example

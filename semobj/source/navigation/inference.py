@@ -5,11 +5,14 @@ from __future__ import annotations
 import contextlib
 import gc
 import linecache
+import threading
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from semobj.source.navigation.codebase import root_of
 from semobj.source.navigation.links import Link
+
+_SECONDS = 2.0
 
 Meanings = list[tuple[str, int]]
 """The files and lines where a name may be defined."""
@@ -28,11 +31,19 @@ def position_of(link: Link) -> Position:
     return Position(source.file, line, len(before.decode(errors="replace")))
 
 
-def infer(positions: Iterable[Position]) -> Iterator[tuple[Position, Meanings]]:
-    """Yield what each name means.
+def inferred(positions: Iterable[Position], _variables: object = None) -> dict[Position, Meanings]:
+    """Return what the names mean, for as many as there is time.
 
-    jedi imports compiled modules to look into them, and is changed here, so call this only in the sandbox.
+    Call this only in the sandbox. jedi imports compiled modules, is changed here, and cannot be stopped.
     """
+    found: dict[Position, Meanings] = {}
+    worker = threading.Thread(target=found.update, args=[_infer(dict.fromkeys(positions))], daemon=True)
+    worker.start()
+    worker.join(_SECONDS)
+    return found.copy()
+
+
+def _infer(positions: Iterable[Position]) -> Iterator[tuple[Position, Meanings]]:
     import jedi
     import parso.cache
 
