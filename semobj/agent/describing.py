@@ -1,10 +1,12 @@
-"""A small model's answers in words. It cannot browse, so semobj reads for it and shows it what bears most."""
+"""A small model's answers in words. It cannot browse, so semobj shows it what bears most."""
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import json
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 from semobj.agent import explanation
@@ -12,134 +14,112 @@ from semobj.agent.events import Event, Experiment
 from semobj.agent.inquiry import Inquiry, Work
 from semobj.errors import CannotAnswer, EvaluationError
 from semobj.models.protocol import Reply
-from semobj.objects import words
 from semobj.objects.preview import clip
 from semobj.objects.sketch import Sketch
+from semobj.source.cells import source_of
 from semobj.source.dossier import dossier, is_code_subject
 from semobj.source.passages import Passage, nearest, passages_about
 from semobj.tools import rewriting
 from semobj.tools.snippets import Snippet, function_of
 
-_NOTES_ROOM, _SKETCH_ROOM, _CODE_ROOM = 800, 600, 1800
-_NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "ways": 3, "examples": 3, "snippets": 3}
-_MOST_WAYS, _SPARE_TRIES = 5, 3
+_NOTES_ROOM, _SKETCH_ROOM, _CODE_ROOM = 800, 800, 1800
+_MOST_WAYS, _MOST_FAILURES = 5, 4
+_NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5}
+_WANTED = re.compile(r"(\w*) ?\b(?:different |other |more )?(?:ways|examples|snippets)\b")
+_CHANGING = re.compile(r"\b(make|turn|set|change) (you|your|yourself|it|this)\b", re.IGNORECASE)
+_POINTING = re.compile(r"\b((these|those)( \w+)?|they|them|that(?= mean))\b", re.IGNORECASE)
 _FENCE = "```python\n"
 _LINE = r"[^\n`#;]+"
 _UNKNOWN = "I cannot tell"
 
 
-def describe(inquiry: Inquiry) -> Work:
+def describe(inquiry: Inquiry, remark: str = "") -> Work:
     """Answer from the subject's source or stack if it is code, and else from its documentation."""
-    question, last = inquiry.question.text, inquiry.turns[-1] if inquiry.turns else None
-    earlier = (
-        [f"Earlier Q: {clip(last.question, 200)}\nIts answer: {clip(last.preview, 300)}"]
-        if last and last.preview
-        else []
-    )
+    question = inquiry.question.text
+    last = next((turn for turn in inquiry.turns[-1:] if turn.preview), None)
+    earlier = [f"Q: {clip(last.question, 200)}", clip(last.preview, 400)] if last else []
     if is_code_subject(inquiry.subject):
-        notes = [(yield from _read_code(inquiry))]
+        policy, notes = "describe-code", (yield from _read_code(inquiry))
+        said = [*earlier, f"Q: {question}"]
+        said[0] = f"{notes}\n\n{said[0]}"
     else:
-        # "These" are in the last answer, and the names there say what to look up.
-        points_back = last and re.search(r"\b(these|those|they|them|that|this|it)\b", question, re.IGNORECASE)
-        query = f"{question} {last.preview[:300]}" if last and points_back else question
-        passages = yield from _read_docs(query, inquiry, methods_only=False)
-        sketch = inquiry.bench.sketch.text
-        notes = [
-            sketch.partition("\n")[0]
-            if points_back
-            else sketch[:_SKETCH_ROOM].rpartition("\n")[0] or sketch[:_SKETCH_ROOM]
-        ]
-        notes += [f"{one.source}: {one.text}" for one in passages]
-    said = "\n\n".join(["\n".join(notes), *earlier, f"Q: {question}"])
-    policy = "describe-code" if is_code_subject(inquiry.subject) else "describe"
-    request = inquiry.request(policy, said, most_tokens=140, grammar=explanation.PARAGRAPH)
+        # What "these" are is in the last answer, and the user's word for them is only a guess.
+        points_back = bool(earlier and _POINTING.search(question))
+        query = f"{_POINTING.sub('', question)} {earlier[1]}" if points_back else question
+        passages = yield from _read_docs(query, inquiry, _is_documentation if points_back else bool)
+        docs = [one.text if one.method else f"{one.source}: {one.text}" for one in passages]
+        data = [] if points_back else ["Your data:", _outline(inquiry)]
+        ending = "\nThey mean the things in your last answer." * points_back
+        policy = "describe"
+        said = [*earlier, "\n".join([*data, "Your documentation:", *docs, "", f"Q: {question}{ending}"])]
+    request = inquiry.request(policy, *said, most_tokens=140, grammar=explanation.PARAGRAPH)
     text = explanation.whole_sentences((yield from inquiry.ask(request, "words")))
     checked = yield from explanation.without_failures(text, inquiry)
     if checked.text.startswith(_UNKNOWN):
         raise CannotAnswer(
             "The docs and source that the model read do not say. Name the class or field that you mean."
         )
-    return explanation.explained(checked.text, checked.snippets, inquiry)
+    return explanation.explained(f"{checked.text}\n\n{remark}", checked.snippets, inquiry)
 
 
 def suggest(inquiry: Inquiry) -> Work:
-    """Offer ways to do something: one line at a time, each through another member, and only those that work."""
+    """Offer ways to do something, one line at a time. Each goes through another member, and has worked."""
     question = inquiry.question.text
-    counts = (_NUMBERS[word] for word in words.split(question) if word in _NUMBERS)
-    digits = re.search(r"\b(\d+) (\w+ )?(ways|examples|snippets)\b", question)
-    wanted = int(digits[1]) if digits else next(counts, 1)
-    if is_code_subject(inquiry.subject):
-        notes, starts = (yield from _read_code(inquiry)), []
-    else:
-        passages = yield from _read_docs(question, inquiry, methods_only=True)
-        notes = "\n".join(
-            [inquiry.bench.sketch.text[:_SKETCH_ROOM].rpartition("\n")[0], *(one.text for one in passages)]
-        )
-        fields = (
-            field.code for field in inquiry.bench.sketch.fields if re.fullmatch(r"obj\.[^\W_]\w*", field.code)
-        )
-        starts = [*(f"obj.{one.method}(" for one in passages), *(f"{field} = " for field in fields)]
-    must_change = bool(
-        re.search(r"\b(make|turn|set|change) (you|your|yourself|it|this)\b", question, re.IGNORECASE)
-    )
+    asked = _WANTED.search(question.lower())
+    wanted = (int(asked[1]) if asked[1].isdecimal() else _NUMBERS.get(asked[1], 3)) if asked else 1
+    notes, starts = yield from _members(inquiry)
     said = [f"{notes}\n\nQ: {question}"]
     found: list[Snippet] = []
-    for attempt in range(min(min(wanted, _MOST_WAYS) + _SPARE_TRIES, inquiry.requests_left)):
-        opening = f"({' | '.join(map(json.dumps, starts))}) " if attempt and starts else ""
-        request = inquiry.request(
-            "suggest", *said, most_tokens=60, prefill=_FENCE, grammar=f'root ::= {opening}{_LINE} "\\n```"'
-        )
-        code = _code_in((yield from inquiry.ask(request, "code")))
-        if not code or explanation.fenced(code) in said:
+    tried: set[str] = set()
+    while (
+        len(found) < min(wanted, _MOST_WAYS)
+        and len(tried) - len(found) < _MOST_FAILURES
+        and inquiry.requests_left
+    ):
+        opening = f"({' | '.join(map(json.dumps, starts))}) " if tried and starts else ""
+        grammar = f'root ::= {opening}{_LINE} "\\n```"'
+        request = inquiry.request("suggest", *said, most_tokens=60, prefill=_FENCE, grammar=grammar)
+        if not (code := _code_in((yield from inquiry.ask(request, "code")))) or code in tried:
             break
-        try:
+        tried.add(code)
+        starts = [start for start in starts if start not in code]
+        # A failure is not shown to the model, which would copy it.
+        with contextlib.suppress(EvaluationError):
             snippet = yield from explanation.run_snippet(code, inquiry)
-            if snippet.changes or not (must_change or snippet.result in ("None", "NoneType")):
+            if snippet.changes or not (_CHANGING.search(question) or snippet.result in ("None", "NoneType")):
                 found.append(snippet)
-            advice = "Another way."
-        except EvaluationError as error:
-            advice = f"{clip(str(error), 160)} Another way."
-        starts = [start for start in starts if not code.startswith(start)]
-        said += [explanation.fenced(code), advice]
-        if len(found) == min(wanted, _MOST_WAYS):
-            break
+                said += [explanation.fenced(code), "Another way."]
     if not found:
         raise CannotAnswer(
-            "None of the model's snippets worked. Name a method to use, or ask a more capable model."
+            "None of the model's snippets worked. Name a method to use, or use a more capable model."
         )
-    short = f" of the {wanted} that you asked for" * (len(found) < wanted)
-    lead = f"I tried {'this way' if wanted == 1 else f'{len(found)} way' + 's' * (len(found) > 1)}{short} on a copy of myself."
+    short = f" I found only {len(found)} of the {wanted} that you asked for." * (len(found) < wanted)
+    lead = f"I tried {'this' if len(found) == 1 else 'these'} on a copy of myself.{short}"
     shown = [
-        f"{explanation.fenced(one.code)}\n{'Changes' if one.changes else 'Gives'}: {one.result}"
+        f"{explanation.fenced(one.code)}\n{'Changes' if one.changes else 'Gives'} {one.result}"
         for one in found
     ]
     return explanation.explained("\n\n".join([lead, *shown]), found, inquiry)
 
 
 def rewrite(inquiry: Inquiry) -> Work:
-    """Propose a new version of a function as a diff, if it gives the same results for the model's examples."""
-    name, source = function_of(inquiry.subject).__name__, (yield from _read_code(inquiry))
-    if (
-        not re.search(rf"^(async )?def {name}\(", source, re.MULTILINE)
-        or "# no Python source" in source
-        or inquiry.bench.structure_only
-    ):
+    """Propose a new version of a function as a diff, if it gives the same results for the model's calls."""
+    function = function_of(inquiry.subject)
+    name, length = function.__name__, len(source_of(function))
+    if inquiry.bench.structure_only or not length or not name.isidentifier():
         raise CannotAnswer(f"The model cannot read the source of {name}, so it cannot rewrite it.")
-    if source.endswith("more characters)"):
+    if length > _CODE_ROOM:
         raise CannotAnswer(
-            f"This model rewrites at most {_CODE_ROOM:,} characters, and {name} is longer. Use a more capable one."
+            f"{name} has {length:,} characters, and this model rewrites at most {_CODE_ROOM:,}. "
+            "Use a more capable one."
         )
-    said = [f"{explanation.fenced(source)}\n\nQ: {inquiry.question.text}"]
-    request = inquiry.request(
-        "rewrite", *said, most_tokens=500, prefill=_FENCE, grammar=r'root ::= [^`]+ "```"'
-    )
+    said = [f"{explanation.fenced((yield from _read_code(inquiry)))}\n\nQ: {inquiry.question.text}"]
+    block = 'root ::= [^`]+ "```"'
+    request = inquiry.request("rewrite", *said, most_tokens=500, prefill=_FENCE, grammar=block)
     code = _code_in((yield from inquiry.ask(request, "code")))
     if not rewriting.is_rewrite(code, inquiry.subject) or not rewriting.diff_of(code, inquiry.subject):
         raise CannotAnswer(f"The model proposed no new version of {name}. Say what should change.")
-    said += [
-        explanation.fenced(code),
-        f"Write three calls of {name} that test different cases, one on each line.",
-    ]
+    said += [explanation.fenced(code), f"Write three calls of {name} for different cases, one on each line."]
     calls = f'root ::= ({json.dumps(name + "(")} {_LINE} "\\n"){{3}} "```"'
     request = inquiry.request("rewrite", *said, most_tokens=160, prefill=_FENCE, grammar=calls)
     examples = _code_in((yield from inquiry.ask(request, "code"))).splitlines()[:3]
@@ -161,11 +141,32 @@ def _read_code(inquiry: Inquiry) -> Generator[Event, None, str]:
     return page
 
 
+def _members(inquiry: Inquiry) -> Generator[Event, None, tuple[str, list[str]]]:
+    """Return notes on the members that may do what is asked, and how a line that uses each begins."""
+    if is_code_subject(inquiry.subject):
+        return (yield from _read_code(inquiry)), []
+    methods = yield from _read_docs(inquiry.question.text, inquiry, lambda passage: bool(passage.method))
+    fields = [one.code for one in inquiry.bench.sketch.fields if re.fullmatch(r"obj\.[^\W_]\w*", one.code)]
+    starts = [*(f"obj.{one.method}(" for one in methods), *(f"{field} = " for field in fields)]
+    return "\n".join([_outline(inquiry), *(one.text for one in methods)]), starts
+
+
+def _outline(inquiry: Inquiry) -> str:
+    """Return as many whole lines of the sketch as are worth a small model's time."""
+    lines = [line for line in inquiry.bench.sketch.text.split("\n") if not line.startswith("#")]
+    ends = itertools.accumulate(map(len, lines), initial=0)
+    return "\n".join(line for line, start in zip(lines, ends, strict=False) if start < _SKETCH_ROOM)
+
+
+def _is_documentation(passage: Passage) -> bool:
+    return not passage.is_signature
+
+
 def _read_docs(
-    query: str, inquiry: Inquiry, *, methods_only: bool
+    query: str, inquiry: Inquiry, counts: Callable[[Passage], bool]
 ) -> Generator[Event, None, Sequence[Passage]]:
     yield Experiment("browse", "obj")
-    passages = [one for one in inquiry.bench.run(_passages) if one.method or not methods_only]
+    passages = list(filter(counts, inquiry.bench.run(_passages)))
     chosen = nearest(passages, query, _NOTES_ROOM, inquiry.bench.embed)
     sources = ", ".join(dict.fromkeys(one.source for one in chosen)) or "obj"
     yield inquiry.step("browse", sources, "\n".join(one.text for one in chosen))

@@ -9,6 +9,7 @@ from semobj.agent.checks.form import form_of
 from semobj.agent.inquiry import Inquiry, Work
 from semobj.agent.routing import route_of
 from semobj.agent.strategy import Proposal
+from semobj.agent.touring import take_tour
 from semobj.agent.trial import Trial, try_program
 from semobj.errors import CannotAnswer, EvaluationError, SecretUsed
 from semobj.objects.secrets import redact
@@ -26,6 +27,8 @@ def carry_out(ending: toolbox.Ending, inquiry: Inquiry) -> Work:
                 return (yield from judging.select(bench.complete(items), criterion, then, inquiry))
             case toolbox.Summarise(items):
                 return (yield from judging.summarise(bench.complete(items), inquiry))
+            case toolbox.Tour(question):
+                return (yield from take_tour(question, inquiry))
             case toolbox.Answer(code, text) | toolbox.Change(code, text):
                 return (yield from _computed(code, text, inquiry))
     except SecretUsed as error:

@@ -139,9 +139,10 @@ def _block(snippet: Snippet, is_rewrite: bool, examples: Sequence[str], inquiry:
         or not (diff := rewriting.diff_of(snippet.code, inquiry.subject))
     ):
         return fenced(snippet.code)
-    count = rewriting.compare(snippet.code, examples, inquiry.bench)
-    tested = f"Both versions gave the same result for {count} example{'s' * (count > 1)}."
-    return f"{fenced(diff, 'diff')}\n{tested if count else 'The new version was defined, but never called.'}"
+    agreed = rewriting.compare(snippet.code, examples, inquiry.bench)
+    named = ", ".join("an example here" if "\n" in one else f"`{one}`" for one in agreed)
+    tested = f"Both versions give the same result for {named}." if agreed else "No call of it was compared."
+    return f"{fenced(diff, 'diff')}\n{tested}"
 
 
 def _quotable(inquiry: Inquiry) -> str:

@@ -13,6 +13,7 @@ from semobj.agent.events import Experiment
 from semobj.agent.inquiry import Inquiry, Work
 from semobj.agent.question import Question
 from semobj.agent.routing import EARLIER, Route, route_of
+from semobj.agent.touring import take_tour
 from semobj.agent.trial import try_program
 from semobj.errors import Candidate, CannotAnswer, EvaluationError
 from semobj.objects import words
@@ -21,7 +22,8 @@ from semobj.tools import charts, plotting
 from semobj.tools.code import Code
 
 Pursue = Callable[[Inquiry], Work]
-_ANY_ITEM = words.stems("item entry row record thing element text content")
+_ITSELF = words.stems("yourself object data item entry row record thing element text content")
+_COLLECTIONS = ("builtins.list", "builtins.tuple", "builtins.set", "pandas.NDFrame", "polars.DataFrame")
 _MOST_LOOPS = 5
 
 
@@ -35,6 +37,7 @@ def guide(inquiry: Inquiry, pursue: Pursue) -> Work:
         "rewrite": lambda: describing.rewrite(inquiry),
         "selection": lambda: _select(route, inquiry, pursue),
         "summary": lambda: _summarise(route, inquiry, pursue),
+        "tour": lambda: take_tour(inquiry.question.text, inquiry),
         "plot": lambda: _plot(route, inquiry, pursue),
     }
     try:
@@ -55,35 +58,22 @@ def _part(text: str, inquiry: Inquiry, pursue: Pursue) -> Work:
 
 def _named(phrase: str, inquiry: Inquiry) -> str | None:
     """Return the code of the collection that a phrase names with no condition, if it does."""
-    asked, sketch = words.stems(phrase) - words.stems("ones"), inquiry.bench.sketch
-    if not asked and EARLIER & set(words.split(phrase)) and inquiry.question.earlier_code:
+    said, sketch = words.split(phrase), inquiry.bench.sketch
+    asked = words.stems(" ".join(word for word in said if word not in EARLIER))
+    if not asked and EARLIER.intersection(said) and inquiry.question.earlier_code:
         return inquiry.question.earlier_code
     for loop in sketch.loops:
         if asked in (words.stems(loop.name), words.stems(loop.member_class)):
             return inquiry.bench.complete(loop.name)
-    is_collection = is_a(
-        inquiry.subject,
-        "builtins.list",
-        "builtins.tuple",
-        "builtins.set",
-        "pandas.NDFrame",
-        "polars.DataFrame",
-    )
-    return (
-        "obj"
-        if is_collection
-        and len(asked) <= 1
-        and len(phrase.split()) <= 2
-        and len(sketch.loops) <= 1
-        and not _is_condition(phrase, inquiry)
-        else None
-    )
+    # A bare collection does not know what its owner calls the items, so any one noun will do.
+    is_a_value = any(one.part == "whole" and one.phrase.lower() in phrase.lower() for one in sketch.mentions)
+    is_noun = not asked or (len(asked) == 1 and said[-1] not in EARLIER and not is_a_value)
+    return "obj" if is_noun and len(sketch.loops) <= 1 and _is_collection(inquiry) else None
 
 
-def _is_condition(phrase: str, inquiry: Inquiry) -> bool:
-    return any(
-        one.part == "whole" and one.phrase.lower() in phrase.lower() for one in inquiry.bench.sketch.mentions
-    )
+def _is_collection(inquiry: Inquiry) -> bool:
+    is_flat_dict = is_a(inquiry.subject, "builtins.dict") and not inquiry.bench.sketch.loops
+    return is_flat_dict or is_a(inquiry.subject, *_COLLECTIONS)
 
 
 def _select(route: Route, inquiry: Inquiry, pursue: Pursue) -> Work:
@@ -98,39 +88,30 @@ def _select(route: Route, inquiry: Inquiry, pursue: Pursue) -> Work:
 
 
 def _summarise(route: Route, inquiry: Inquiry, pursue: Pursue) -> Work:
-    code = _named(route.items, inquiry)
+    code = "obj" if is_a(inquiry.subject, "builtins.str") else _named(route.items, inquiry)
     if code is None:
         name, code = _wordiest(inquiry)
-        own = words.stems(f"{type(inquiry.subject).__name__} yourself object data") | _ANY_ITEM
-        if code and not words.stems(route.items) <= own:
-            asked = (
-                route.items
-                if words.stems(name) <= words.stems(route.items)
-                else f"the {name} of {route.items}"
-            )
-            code = (yield from _part(f"list {asked}", inquiry, pursue)).trial.code
-    if code and _prose_in(code, inquiry):
+        asked, itself = words.stems(route.items), words.stems(type(inquiry.subject).__name__) | _ITSELF
+        if code and not asked <= itself:
+            part = route.items if words.stems(name) <= asked else f"the {name} of {route.items}"
+            code = (yield from _part(f"list {part}", inquiry, pursue)).trial.code
+    if code and judging.items_of(code, inquiry).prose:
         return (yield from judging.summarise(code, inquiry))
-    # Figures are summed up by computing, and an object without items by describing it.
-    return (yield from pursue(inquiry) if code else describing.describe(inquiry))
+    if is_a(inquiry.subject, *_COLLECTIONS):  # Figures are summed up by computing.
+        return (yield from pursue(inquiry))
+    return (
+        yield from describing.describe(inquiry, "This describes a sketch of the object. No items were read.")
+    )
 
 
 def _wordiest(inquiry: Inquiry) -> tuple[str, str]:
     """Return the name and code of the collection that has most to read, or nothing."""
-    if not inquiry.bench.sketch.loops and is_a(
-        inquiry.subject, "builtins.list", "pandas.NDFrame", "polars.DataFrame"
-    ):
-        return "rows", "obj"
-    codes = {
-        loop.name: inquiry.bench.complete(loop.name) for loop in inquiry.bench.sketch.loops[:_MOST_LOOPS]
-    }
-    sizes = {name: _prose_in(code, inquiry) for name, code in codes.items()}
+    loops = inquiry.bench.sketch.loops[:_MOST_LOOPS]
+    codes = {loop.name: inquiry.bench.complete(loop.name) for loop in loops}
+    codes = codes or ({"rows": "obj"} if _is_collection(inquiry) else {})
+    sizes = {name: judging.items_of(code, inquiry).prose for name, code in codes.items()}
     best = max(sizes, key=sizes.__getitem__, default="")
     return (best, codes[best]) if sizes.get(best) else ("", "")
-
-
-def _prose_in(code: str, inquiry: Inquiry) -> int:
-    return sum(len(text) for text in judging.items_of(code, inquiry).texts if " " in text)
 
 
 def _plot(route: Route, inquiry: Inquiry, pursue: Pursue) -> Work:

@@ -12,7 +12,7 @@ from semobj.agent.events import Event
 from semobj.agent.inquiry import Inquiry, Work
 from semobj.agent.strategy import Proposal, Reading
 from semobj.agent.trial import try_program
-from semobj.errors import CannotAnswer
+from semobj.errors import CannotAnswer, EvaluationError
 from semobj.tools.items import Items, read_items
 
 _VERDICT = re.compile(r"^\W*(\d+)\W+(yes|no)\b", re.IGNORECASE | re.MULTILINE)
@@ -30,6 +30,8 @@ def items_of(code: str, inquiry: Inquiry) -> Items:
 def select(code: str, criterion: str, ending: str, inquiry: Inquiry) -> Work:
     """Have every item of `code` judged. `ending` computes the answer from those that were `chosen`."""
     items = items_of(code, inquiry)
+    if not items.listing:
+        raise EvaluationError("That is one text. Split it into the items to choose from.")
     texts = [text for text in dict.fromkeys(items.texts) if text]
     batches = _batches(texts, inquiry.profile.reading)
     if len(batches) > (most := _most_batches(inquiry)) or len(items.texts) < items.count:
@@ -135,9 +137,6 @@ def _tallied(texts: Sequence[str]) -> list[str]:
 def _account(items: Items, read: int) -> str:
     """Say how much was read. These words are semobj's, so that no model can overstate it."""
     part = f"the {' and '.join(items.fields)} of " if items.fields else ""
-    whole = (
-        f"all {read:,} items"
-        if read == items.count
-        else f"an even sample of {read:,} of the {items.count:,} items"
-    )
-    return f"Read {part}{whole}." + f" Of {items.cut:,} long ones, only the start." * bool(items.cut)
+    total = f"{items.count:,} {'items' if items.listing else 'pieces of the text'}"
+    whole = f"all {total}" if read == items.count else f"an even sample of {read:,} of the {total}"
+    return f"Read {part}{whole}." + " Of long ones, only the start was read." * items.is_cut

@@ -12,8 +12,9 @@ from semobj.objects import words
 from semobj.objects.sketch import Sketch
 from semobj.source.dossier import is_code_subject
 from semobj.tools.snippets import function_of
+from semobj.tours.questions import calls_for_tour
 
-Kind = Literal["data", "meaning", "ways", "rewrite", "selection", "summary", "plot"]
+Kind = Literal["data", "meaning", "ways", "rewrite", "selection", "summary", "tour", "plot"]
 
 _COURTESY = r"^((please|so|and|ok|okay|now|hey|hi|(can|could|would) you|tell me(?! about))\b[ ,]*)+"
 _SELF = r"(you|yourself|this|it|(this|the|your) (object|code|class|function|method|module))"
@@ -24,6 +25,9 @@ _MEANING = (
     rf"^what (can|do|does) {_SELF} do$|^what can i do with\b|^how (do|does) .+ work$",
     r"^what (do|does) (the )?(\w+ (method|function|option|flag|parameter)|\w*[._`(]\S*) do$",
     r"^how (do you|(is|are) .+) (compute|calculate|store|represent|implement|encode)e?d?\b",
+)
+_MAKE_UP = (
+    r"(?:what|which) (attributes|properties) (?:are (?:there )?in|do|does) (?:you|it|this(?: \w+)?)(?: have)?"
 )
 _ABOUT_CODE = (
     r"^(why|how come)\b|^what (went wrong|happened|is (going on|happening|wrong)|caused)\b",
@@ -77,7 +81,7 @@ class Route:
 
     @property
     def is_in_words(self) -> bool:
-        return self.kind in ("meaning", "ways", "rewrite", "summary")
+        return self.kind in ("meaning", "ways", "rewrite", "summary", "tour")
 
 
 def route_of(question: Question, subject: object, sketch: Sketch) -> Route:
@@ -99,11 +103,15 @@ def route_of(question: Question, subject: object, sketch: Sketch) -> Route:
         return Route("selection", items_of(found), found["criterion"], bool(found["counts"]))
     if not question.takes_words or form_of(text) in ("count", "moment"):
         return Route("data")
+    if calls_for_tour(question.text, subject):
+        return Route("tour")
     if function_of(subject) and says(*_REWRITE):
         return Route("rewrite")
     # "What does Ann do?" asks for data, unless `Ann` is a member.
     named = re.fullmatch(r"what (?:do|does) (\w+) do", text)
     if says(*_MEANING) or (named and named[1] in dir(type(subject))) or (is_code and says(*_ABOUT_CODE)):
+        return Route("meaning")
+    if not is_code and (found := re.fullmatch(_MAKE_UP, text)) and not _is_recorded(found[1], sketch):
         return Route("meaning")
     if says(*_WAYS) and not re.search(r"\b(\w+est|best) ways?\b", text):
         return Route("ways")
@@ -116,6 +124,14 @@ def route_of(question: Question, subject: object, sketch: Sketch) -> Route:
     if (found := _PLOT.fullmatch(text)) and not is_data_word:
         return Route("plot", items_of(found))
     return Route("data")
+
+
+def _is_recorded(word: str, sketch: Sketch) -> bool:
+    """Tell whether the subject is data with a field of that name, as an XML element has its `attrib`."""
+    is_table = any(
+        name.startswith(("builtins.dict", "pandas.", "polars.", "sqlite3.")) for name in sketch.classes
+    )
+    return is_table or f".{word[:4]}" in sketch.text or f"'{word[:4]}" in sketch.text
 
 
 def _is_judgement(found: re.Match[str], sketch: Sketch) -> bool:

@@ -65,13 +65,20 @@ class Summarise:
 
 
 @dataclass(frozen=True)
+class Tour:
+    """Answer where or how something happens in the source of `obj` with a guided tour of the key lines."""
+
+    question: str
+
+
+@dataclass(frozen=True)
 class Decline:
     """Say that the object holds no data to answer with, and what is missing."""
 
     reason: str
 
 
-Ending = Answer | Change | Explain | Judge | Summarise
+Ending = Answer | Change | Explain | Judge | Summarise | Tour
 
 
 def tools_on(bench: Workbench, question: Question) -> dict[str, Callable[..., Any]]:
@@ -79,7 +86,7 @@ def tools_on(bench: Workbench, question: Question) -> dict[str, Callable[..., An
     tools: dict[str, Callable[..., Any]] = {name: getattr(bench, name) for name in TOOLS}
     tools |= {"change": Change} if question.is_command else {"answer": Answer}
     if question.takes_words:
-        tools["explain"] = Explain
+        tools |= {"explain": Explain, "tour": Tour}
     if not (question.is_command or bench.structure_only):
         tools |= {"judge": Judge, "summarise": Summarise} if question.takes_words else {"judge": Judge}
     return tools | {"decline": Decline}

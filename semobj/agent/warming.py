@@ -15,7 +15,6 @@ from semobj.agent.profiles import profile_for
 from semobj.agent.question import Question, Turn
 from semobj.config import Settings
 from semobj.errors import SemobjError
-from semobj.models.embedded.model import EmbeddedModel
 from semobj.models.protocol import Model
 from semobj.tools.workbench import Workbench
 
@@ -36,6 +35,8 @@ def reading_ahead(
     It does nothing for a hosted model, which would charge for it, nor before the model is downloaded.
     The request is sent by a process of its own, which can be stopped at once and leaves no thread behind.
     """
+    from semobj.models.embedded.model import EmbeddedModel  # It loads an HTTP client.
+
     reader = None
     if isinstance(model, EmbeddedModel) and model.file.exists():
         # The question itself will meet the same fault, and report it.

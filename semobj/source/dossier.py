@@ -46,7 +46,9 @@ def dossier(subject: Any, room: int, structure_only: bool) -> str:
         return _profile_page(subject, room, structure_only)
     source = source_of(subject)
     if structure_only or not source or len(source) > room:
-        page = browse("obj", subject.__wrapped__ if is_wrapped(subject) else subject, {}, structure_only)
+        inner = subject.__wrapped__ if is_wrapped(subject) else subject
+        name = inner.__name__ if inspect.isroutine(inner) and inner.__name__.isidentifier() else "obj"
+        page = browse(name, inner, {name: inner}, structure_only)
     else:
         page = redact(source).strip()
     others = _collaborators(subject, source) if isinstance(subject, type) else []

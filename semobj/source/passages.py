@@ -8,13 +8,13 @@ import itertools
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from semobj.objects import members
 from semobj.objects.kinds import is_code, is_library_class
-from semobj.objects.secrets import redact
-from semobj.source.cells import parsed, source_of
+from semobj.objects.secrets import is_secret_name, redact
+from semobj.source.cells import cells, parsed, source_of
 from semobj.source.locate import definitions_near, module_of
 from semobj.source.ownership import is_user_module
 from semobj.source.ranking import Embed, by_words, relevance
@@ -33,6 +33,7 @@ class Passage:
     text: str
     method: str = ""
     """The method of the subject that it describes, if it does."""
+    is_signature: bool = False
 
 
 def passages_about(subject: Any, structure_only: bool) -> list[Passage]:
@@ -58,8 +59,10 @@ def passages_about(subject: Any, structure_only: bool) -> list[Passage]:
             found += [Passage(cls.__name__, text) for text in texts]
     for module in dict.fromkeys(map(module_of, () if structure_only else classes)):
         if module and is_user_module(module.__name__):
-            found += [Passage(module.__name__, text) for text in _statements(source_of(module), inside=False)]
-    return [Passage(one.source, redact(one.text)[:_LONGEST], one.method) for one in dict.fromkeys(found)]
+            sources = [source_of(module), *(cells().values() if module.__name__ == "__main__" else ())]
+            constants = (text for source in sources for text in _statements(source, inside=False))
+            found += [Passage(module.__name__, text) for text in constants]
+    return [replace(one, text=redact(one.text)[:_LONGEST]) for one in dict.fromkeys(found)]
 
 
 def nearest(passages: Sequence[Passage], query: str, room: int, embed: Embed) -> list[Passage]:
@@ -83,8 +86,10 @@ def nearest(passages: Sequence[Passage], query: str, room: int, embed: Embed) ->
 def _methods(cls: type, owner: str, structure_only: bool) -> Iterator[Passage]:
     for name, method in members.methods_of(cls).items():
         note = "" if structure_only else members.first_sentence(inspect.getdoc(method))
-        text = f"{owner}.{members.call_form(name, method)}{'  # ' * bool(note)}{note}"
-        yield Passage(cls.__name__, text, name if owner == "obj" else "")
+        # Shown an optional parameter, a small model makes up a value for it.
+        form = re.sub(r"(, )?\w+=\.\.\.", "", members.call_form(name, method))
+        text = f"{owner}.{form}{'  # ' * bool(note)}{note}"
+        yield Passage(cls.__name__, text, name if owner == "obj" else "", is_signature=True)
 
 
 def _doc_pieces(cls: type) -> Iterator[str]:
@@ -111,8 +116,10 @@ def _statements(source: str, *, inside: bool) -> Iterator[str]:
     body = tree.body if tree else []
     for node in getattr(body[0], "body", ()) if inside and body else body:
         targets = getattr(node, "targets", [getattr(node, "target", None)])
-        is_constant = isinstance(targets[0], ast.Name) and targets[0].id.isupper()
-        if is_constant or (inside and isinstance(node, ast.Assign | ast.AnnAssign | ast.FunctionDef)):
+        name = getattr(targets[0], "id", "")
+        if is_secret_name(name):
+            continue
+        if name.isupper() or (inside and isinstance(node, ast.Assign | ast.AnnAssign | ast.FunctionDef)):
             first = node.lineno - 1
             while first and lines[first - 1].lstrip().startswith("#"):
                 first -= 1

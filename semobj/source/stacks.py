@@ -6,7 +6,8 @@ import linecache
 import os
 import textwrap
 import traceback
-from types import FrameType, TracebackType
+from collections import Counter
+from types import CodeType, FrameType, TracebackType
 
 from semobj.objects.adapters.code import variables_of
 from semobj.objects.preview import clip, preview
@@ -16,7 +17,7 @@ from semobj.source.ownership import is_user_file
 
 Stacked = BaseException | TracebackType | FrameType
 _Entry = tuple[FrameType, int]
-_MOST_VARIABLES, _MOST_CAUSES, _LINES_BEFORE = 10, 3, 12
+_MOST_VARIABLES, _MOST_CAUSES, _MOST_REPEATS, _LINES_BEFORE = 10, 3, 3, 12
 
 
 def entries_of(subject: Stacked) -> list[_Entry]:
@@ -49,7 +50,11 @@ def stack_page(subject: Stacked, room: int, structure_only: bool) -> str:
     parts: list[str] = []
     room -= len(raised)
     has_focus = False
+    repeats = Counter[tuple[CodeType, int]]()
     for frame, line in reversed(shown):
+        repeats[frame.f_code, line] += 1
+        if repeats[frame.f_code, line] > _MOST_REPEATS:  # A recursion must leave room for what started it.
+            continue
         part = _call(frame, line, frame is focus, structure_only)
         if (room := room - len(part)) < 0 and has_focus:
             break

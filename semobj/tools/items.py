@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import enum
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from semobj.errors import EvaluationError
@@ -32,10 +34,12 @@ class Items:
     """One for each item, or for an even sample if there are more than `MOST_ITEMS`."""
     fields: tuple[str, ...]
     """The fields that the texts were taken from, if they are not all that the items have."""
-    cut: int
-    """How many texts were too long to be given whole."""
+    is_cut: bool
+    """Some texts were too long to be given whole."""
+    prose: int
+    """How many characters there are to read, or 0 if no field holds phrases."""
     listing: str
-    """The form, such as "list({})", that puts the result in the order of `texts`."""
+    """The form, such as "list({})", that puts the result in the order of `texts`. Empty for one long text."""
 
     def choosing(self, code: str, positions: Sequence[int]) -> str:
         """Return the program that computes the items and binds those at these positions to `chosen`."""
@@ -57,12 +61,14 @@ def read_items(
 ) -> Items:
     """Write each item of the code's value in at most `longest` characters. Call this in the child."""
     value = run_with_hints(code, sketch, False, variables).value
-    count, members, listing = _members(value)
+    count, members, listing = _members(value, longest)
     if Code(code).result is None:
         raise EvaluationError("The code must end in an expression that gives the items.")
     records = [dict(_flattened(member)) for member in members]
     names = list(dict.fromkeys(name for record in records for name in record))
-    if prose_only and (fields := _prose_fields(records, names)):
+    lengths = _words_per_field(records, names)
+    phrases = [name for name, length in lengths.items() if length >= _FEWEST_WORDS]
+    if prose_only and (fields := phrases or list(lengths)):
         columns = [_without_serials([record.get(name) for record in records]) for name in fields]
         texts = ["; ".join(filter(None, row)) for row in zip(*columns, strict=True)]
     else:
@@ -70,11 +76,15 @@ def read_items(
         texts = ["; ".join(_entry(name, field) for name, field in record.items()) for record in records]
     texts = [" ".join(redact(text[: longest + 500]).split()) for text in texts]
     shown = tuple(text if len(text) <= longest else f"{text[:longest]}..." for text in texts)
-    cut = sum(len(text) > longest for text in texts)
-    return Items(count, shown, tuple(fields) if fields != names else (), cut, listing)
+    is_cut, prose = any(len(text) > longest for text in texts), sum(map(len, shown)) * bool(phrases)
+    return Items(count, shown, tuple(fields) if fields != names else (), is_cut, prose, listing)
 
 
-def _members(value: Any) -> tuple[int, list[Any], str]:
+def _members(value: Any, longest: int) -> tuple[int, list[Any], str]:
+    """Return how many items there are, those to read, and the form that lists them all in that order."""
+    if _is_text(value):  # Redacting comes first: a key that is cut in two no longer looks like one.
+        count, pieces, _ = _members(textwrap.wrap(redact(value), longest), longest)
+        return count, pieces, ""
     if is_scalar(value) or not hasattr(value, "__len__"):
         raise EvaluationError(f"The code gives a {type(value).__name__}, and not a collection of items.")
     step = len(value) // (MOST_ITEMS + 1) + 1
@@ -117,15 +127,10 @@ def _entry(name: str, field: Any) -> str:
     return f"{name}: {shown}" if name else shown
 
 
-def _prose_fields(records: list[dict[str, Any]], names: list[str]) -> list[str]:
-    """Name the fields that hold phrases or, where none does, those that hold any text."""
+def _words_per_field(records: list[dict[str, Any]], names: list[str]) -> dict[str, float]:
+    """Return about how many words each field of text has."""
     texts = {name: [record[name] for record in records if _is_text(record.get(name))] for name in names}
-    lengths = {
-        name: sum(len(text.split(maxsplit=9)) for text in own) / len(own)
-        for name, own in texts.items()
-        if own
-    }
-    return [name for name, length in lengths.items() if length >= _FEWEST_WORDS] or list(lengths)
+    return {name: fmean(len(text.split(maxsplit=9)) for text in own) for name, own in texts.items() if own}
 
 
 def _without_serials(column: list[Any]) -> list[str]:

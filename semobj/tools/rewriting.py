@@ -41,20 +41,20 @@ def diff_of(rewrite: str, subject: object) -> str:
     return "\n".join(difflib.unified_diff(before, after, name, f"{name}, rewritten", lineterm=""))
 
 
-def compare(rewrite: str, examples: Sequence[str], bench: Workbench) -> int:
-    """Run the examples that call the function before and after the rewrite, and count those that work.
+def compare(rewrite: str, examples: Sequence[str], bench: Workbench) -> list[str]:
+    """Run the examples that call the function before and after the rewrite, and return those that work.
 
     Raises `EvaluationError` if one gives another value, prints something else, or fails in another way.
     """
     name = function_of(bench.variables["obj"]).__name__
     calls = [one for one in examples if (tree := parsed(one)) and {name, "obj"} & names_in(tree)]
-    agreed = 0
+    agreed = []
     for example in calls:
         programs = (example, f"{rewrite}\nobj = {name}\n{example}")
         (old, before), (new, after) = (bench.run(_outcome, code, code=code) for code in programs)
         if old != new:
             raise EvaluationError(f"The rewrite changes the result of {example}: from {before} to {after}.")
-        agreed += old != before  # A call that fails in both shows next to nothing.
+        agreed += [example] * (old != before)  # A call that fails in both shows next to nothing.
     return agreed
 
 

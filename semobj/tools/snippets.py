@@ -9,7 +9,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from semobj.changes.rehearsal import rehearse
@@ -18,11 +18,11 @@ from semobj.objects.preview import clip, preview
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.source.cells import parsed
-from semobj.source.dossier import is_code_subject
+from semobj.source.dossier import is_code_subject, is_wrapped
 from semobj.source.locate import definitions_near, module_of
 from semobj.source.stacks import Stacked, focus_of
 from semobj.tools.code import names_in
-from semobj.tools.completion import with_definitions
+from semobj.tools.completion import completed, with_definitions
 from semobj.tools.hints import run_with_hints
 from semobj.tools.workbench import Workbench
 
@@ -81,11 +81,12 @@ def _acts(code: str) -> bool:
 def try_snippet(code: str, bench: Workbench) -> Snippet:
     """Run a snippet, with the imports that it takes for granted, or raise `EvaluationError`."""
     subject = bench.variables["obj"]
-    code = _with_imports(code, subject)
     if is_code_subject(subject):
-        code = code if isinstance(subject, Stacked) or parsed(code) is None else bench.complete(code)
+        # Reading a frame's locals here would undo what was assigned to them in a debugger.
+        if not isinstance(subject, Stacked):
+            code = completed(code, {*bench.variables, *scope_of(subject)}, bench.sketch.bindings)
         return Snippet(code, bench.run(_result_in_scope, code, code=code))
-    code = bench.complete(code)
+    code = bench.complete(_with_imports(code, subject))
     # A rehearsal also takes a write to a file, which it names and leaves undone. A failure is told below.
     with contextlib.suppress(EvaluationError):
         change = rehearse(code, bench.variables, bench.settings)
@@ -98,7 +99,7 @@ def try_snippet(code: str, bench: Workbench) -> Snippet:
 
 def _with_imports(code: str, subject: object) -> str:
     """Import the classes of the subject's parts by their names, as a person would."""
-    names = names_in(tree) if (tree := parsed(code)) and not is_code_subject(subject) else set()
+    names = names_in(tree) if (tree := parsed(code)) else set()
     imports = [
         f"from {cls.__module__} import {cls.__name__}"
         for cls in (definitions_near(subject) if names else ())
@@ -135,5 +136,6 @@ def scope_of(subject: Any) -> dict[str, Any]:
 
 def function_of(subject: Any) -> Any:
     """Return the Python function that the subject is, binds or wraps, or None."""
-    inner = inspect.unwrap(getattr(subject, "__func__", subject)) if is_code_subject(subject) else None
+    function = subject.__func__ if type(subject) is MethodType else subject
+    inner = inspect.unwrap(function) if type(function) is FunctionType or is_wrapped(function) else None
     return inner if inspect.isfunction(inner) else None

@@ -1,6 +1,7 @@
 """Answers in words, under both profiles, against a real HTTP server."""
 
 import cProfile
+import fnmatch
 import itertools
 import pstats
 import subprocess
@@ -148,7 +149,11 @@ def test_a_refactoring_is_a_diff_that_was_compared_with_the_original(scripted, i
     server = scripted([proposal("n >= 0"), proposal("n > 0")], isolation=isolation)
     text = ask(positives, "refactor this").text
     assert "from [2] to [0, 2]" in shown(server)
-    assert "```diff" in text and "\n-    found = []" in text and "same result for 1 example" in text
+    assert (
+        "```diff" in text
+        and "\n-    found = []" in text
+        and "same result for `positives([-1, 0, 2])`" in text
+    )
 
 
 def test_a_small_models_rewrite_is_held_back_if_a_result_changes(scripted):
@@ -157,7 +162,7 @@ def test_a_small_models_rewrite_is_held_back_if_a_result_changes(scripted):
     scripted([say(block(new.format(">="))), calls, say(block(new.format(">"))), calls], profile="small")
     with pytest.raises(CannotAnswer, match="changes the result"):
         ask(positives, "simplify this")
-    assert "same result for 1 example" in ask(positives, "simplify this").text
+    assert "same result for `positives([0, 1])`." in ask(positives, "simplify this").text
 
 
 def test_a_small_model_is_shown_the_docs_that_bear_on_the_question(scripted, library):
@@ -213,3 +218,16 @@ for isolation in ("fork", "copy"):
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
     assert all("# at least" in shown(server, one) and "41 + 1" in shown(server, one) for one in (0, 1))
+
+
+@pytest.mark.parametrize("profile", ["capable", "small"])
+def test_a_question_about_a_place_in_the_code_gets_a_tour(scripted, profile):
+    def reply(body):
+        if "tools" in body:
+            return call("tour", question="where is a pattern compiled?")
+        return say("1\nIn a helper.\nStop 1: It is compiled here.\nNext: none")
+
+    server = scripted(reply, profile=profile)
+    answer = ask(fnmatch.filter, "where is a pattern compiled?")
+    assert answer.value.stops[0].file == fnmatch.__file__ and "(fnmatch.py:" in answer.text
+    assert answer.usage.requests == len(server.requests)

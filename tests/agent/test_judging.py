@@ -112,6 +112,13 @@ def test_a_summary_says_whether_it_read_all_or_a_sample(scripted):
     )
 
 
+def test_a_long_text_is_summarised_in_pieces_and_an_object_without_prose_says_so(scripted, library):
+    scripted(itertools.repeat(say("Words.")), profile="small")
+    text = " ".join(note["text"] for note in notes(60))
+    assert re.search(r"all \d pieces of the text", ask(text, "summarise this").text)
+    assert ask(library, "summarise yourself").text.endswith("No items were read.")
+
+
 def test_a_capable_model_has_the_items_summarised(scripted):
     scripted([call("summarise", items="obj"), say("Pages have faults.")])
     assert ask(notes(1000), "summarise these").text == "Pages have faults.\n\nRead all 1,000 items."

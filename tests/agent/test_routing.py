@@ -67,6 +67,7 @@ def test_lookalikes_ask_for_data(text):
         ("What does floor 0 mean?", "meaning"),
         ("what's the purpose of a shelf", "meaning"),
         ("Could you explain bindings, please?", "meaning"),
+        ("which properties do you have?", "meaning"),
         ("who are you?", "meaning"),
         ("what does is_long do", "meaning"),
         ("how do I add a reader?", "ways"),

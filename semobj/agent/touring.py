@@ -1,0 +1,44 @@
+"""A guided tour of the subject's source, as the answer to a question in a conversation."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+
+from semobj.agent.events import Status
+from semobj.agent.inquiry import Inquiry, Work
+from semobj.agent.strategy import Proposal
+from semobj.agent.trial import Trial
+from semobj.errors import CannotAnswer, UsageError
+
+
+def take_tour(question: str, inquiry: Inquiry) -> Work:
+    """Search the source with what is left of the budget. The answer's value is the `Tour`."""
+    from semobj.tours.forager import touring
+
+    settings, budget = inquiry.bench.settings, inquiry.budget
+    left = dataclasses.replace(
+        settings,
+        max_seconds=budget.seconds_for_a_request(),
+        max_steps=inquiry.requests_left,
+        max_cost=settings.max_cost - (budget.usage.cost or 0),
+    )
+    with contextlib.closing(touring(inquiry.subject, question, left, inquiry.model)) as search:
+        try:
+            while True:
+                if isinstance(progress := next(search), str):
+                    yield Status(progress)
+        except StopIteration as end:
+            tour = end.value
+        except UsageError as error:  # Such as a subject without source.
+            raise CannotAnswer(str(error)) from None
+    budget.spend(tour.usage)
+    if not tour.stops:
+        raise CannotAnswer(" ".join([tour.summary, *tour.remarks]).strip() or "The tour found no such place.")
+    stops = [
+        f"{number}. `{stop.function}` ({os.path.basename(stop.file)}:{stop.line}): {stop.note}"
+        for number, stop in enumerate(tour.stops, 1)
+    ]
+    text = "\n\n".join(filter(None, [tour.summary, "\n".join(stops), *tour.remarks]))
+    return Proposal(Trial("", value=tour, preview=text), text, "explained")
