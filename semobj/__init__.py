@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     from semobj.objects.adapters import Column, Value, adapter
     from semobj.tools.plotting import Picture
     from semobj.tours.tour import Tour
+    from semobj.tracing.probes import Probe
+    from semobj.tracing.probing import probe
+    from semobj.tracing.profiling import profile
+    from semobj.tracing.questions import record
+    from semobj.tracing.run import Run
 
 __all__ = [
     "Answer",
@@ -43,6 +48,8 @@ __all__ = [
     "Explanation",
     "ModelError",
     "Picture",
+    "Probe",
+    "Run",
     "Semantic",
     "SemanticProxy",
     "SemobjError",
@@ -57,7 +64,10 @@ __all__ = [
     "export",
     "extend_pdb",
     "load_ipython_extension",
+    "probe",
+    "profile",
     "recipes",
+    "record",
     "semantic",
     "tell",
     "tour",
@@ -80,6 +90,11 @@ _LAZY = {
     "objects.adapters": ("Column", "Value", "adapter"),
     "tools.plotting": ("Picture",),
     "tours.tour": ("Tour",),
+    "tracing.probes": ("Probe",),
+    "tracing.probing": ("probe",),
+    "tracing.profiling": ("profile",),
+    "tracing.questions": ("record",),
+    "tracing.run": ("Run",),
 }
 
 

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+from semobj.objects.preview import preview, structure
 from semobj.objects.secrets import HIDDEN
+from semobj.sandbox.identity import ATOMS
 from semobj.sandbox.masks import callers
 from semobj.sandbox.policy import PROGRAM_FILE
 from semobj.tracing.example import Frame, Outcome, Runner, error_text, is_machinery
 from semobj.tracing.placing import Spot
 from semobj.tracing.rewriting import Holder, publish
-from semobj.tracing.showing import names_secret
+from semobj.tracing.showing import ROOM, names_secret
 from semobj.tracing.snapshots import MOST_ITEMS, Copier, Preview
 from semobj.tracing.sources import Patch, install
 
@@ -25,6 +27,7 @@ FIRST_KEPT, LAST_KEPT = 1000, 100
 _ITEMS_PER_RUN = 2_000_000
 _SMALL = frozenset({type(None), bool, int, float})
 _DEEPEST_STACK = 30
+_SECONDS_FOR_PREVIEWS = 2
 COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
 """Before Python 3.12 these have frames of their own."""
 
@@ -38,6 +41,8 @@ class Tally:
 
     count: int
     rows: list[Row]
+    texts: dict[int, str]
+    """Previews of the values whose `repr` may be the user's code, by their place among all hits."""
     seconds: float
     problem: str
 
@@ -69,7 +74,8 @@ def collect(
 
     ending = run(stop_listening)
     value, error = (session.copier.copy(one, 5 * MOST_ITEMS) for one in (ending.value, ending.error))
-    return Collected(value, error, ending.outcome, [hook.tally() for hook in hooks])
+    until = time.monotonic() + _SECONDS_FOR_PREVIEWS
+    return Collected(value, error, ending.outcome, [hook.tally(until) for hook in hooks])
 
 
 class _Session:
@@ -132,9 +138,15 @@ class _Hook:
     def holder(self, held: object) -> Holder:
         return Holder(lambda action, _held, _key, value: action == "delete" or self.hit(value), held)
 
-    def tally(self) -> Tally:
+    def tally(self, until: float) -> Tally:
         with self._session.lock:
-            return Tally(self._count, [*self._first, *self._last], self._seconds, self._problem)
+            rows = [*self._first, *self._last]
+        texts = {
+            order: preview(value, ROOM) if time.monotonic() < until else structure(value)
+            for order, value, _ in [*rows[-3:], *rows[:-3]]
+            if type(value) not in ATOMS and type(value) is not Preview
+        }
+        return Tally(self._count, rows, texts, self._seconds, self._problem)
 
     def _record(self, value: Any, seconds: float) -> None:
         if self._when and not self._holds(value):

@@ -7,9 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from semobj.errors import UsageError
+from semobj.objects.preview import preview
 from semobj.tracing.example import Frame, Outcome
 from semobj.tracing.placing import Spot
 from semobj.tracing.probes import Probe, normal
+from semobj.tracing.showing import ROOM
+from semobj.tracing.snapshots import Preview
+from semobj.tracing.sources import functions_of
 
 T = TypeVar("T")
 
@@ -35,6 +39,14 @@ class Hit:
     thread: str | None = field(default=None, repr=False)
     thread_id: int | None = field(default=None, repr=False)
     seconds: float | None = field(default=None, repr=False)
+    described: str | None = field(default=None, repr=False)
+
+    @property
+    def text(self) -> str:
+        """The value in a few words."""
+        return self.described or (
+            str(self.value) if type(self.value) is Preview else preview(self.value, ROOM)
+        )
 
 
 @dataclass(frozen=True)
@@ -94,13 +106,21 @@ class Run:
             counts[str(spot.probe)] = counts.get(str(spot.probe), 0) + total.count
         return counts
 
+    @property
+    def targets(self) -> dict[Any, Any]:
+        """The keys of `probes` by name. `again` takes these names, even for a function that has none outside."""
+        return {_name_of(one): one for one in self.probes}
+
     def again(
         self, example: object = None, probes: Mapping[Any, Sequence[object] | str] | None = None
     ) -> Run:
         """Run it again, with another example or with other probes if they are given."""
         from semobj.tracing.probing import probe
 
-        return probe(example or self.example, self.probes if probes is None else probes, self.namespace)
+        given = self.probes if probes is None else probes
+        return probe(
+            example or self.example, {self.targets.get(key, key): given[key] for key in given}, self.namespace
+        )
 
     @staticmethod
     def latest(back: int = 0) -> Run:
@@ -119,3 +139,8 @@ class Run:
     def __repr__(self) -> str:
         counts = ", ".join(f"{text}: {count:,}" for text, count in self.counts.items())
         return f"<Run of {self.example!r}, which {self.outcome}; hits: {counts or 'none'}>"
+
+
+def _name_of(target: object) -> str:
+    inner = next((one.__qualname__ for group in functions_of(target) for one in group), "")
+    return target if isinstance(target, str) else getattr(target, "__qualname__", inner)

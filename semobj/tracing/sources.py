@@ -53,6 +53,13 @@ def _likeliest(members: Iterable[object]) -> list[FunctionType]:
     return [function for member in members for group in functions_of(member)[:1] for function in group]
 
 
+def live_functions(places: Iterable[tuple[str, str, int]]) -> dict[str, FunctionType]:
+    """Find the functions that have these files, qualified names and first lines, and return them by name."""
+    wanted = set(places)
+    functions = (one for one in gc.get_objects() if type(one) is FunctionType)
+    return {one.__code__.co_qualname: one for one in functions if _place(one.__code__) in wanted}
+
+
 def first_line(node: ast.stmt | ast.Lambda) -> int:
     """Return the line that Python counts as a definition's first, which may be a decorator's."""
     return min(one.lineno for one in [node, *getattr(node, "decorator_list", ())])

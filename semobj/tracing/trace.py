@@ -11,13 +11,14 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any, NamedTuple
 
 from semobj.config import Settings
 from semobj.objects.kinds import is_code
 from semobj.objects.state import fields_of
 from semobj.sandbox.policy import PROGRAM_FILE
+from semobj.source.ownership import is_user_file
 from semobj.tracing.example import Example, Outcome, Runner, is_machinery
 from semobj.tracing.showing import shown
 
@@ -59,6 +60,13 @@ class Trace:
     values: dict[Line, list[dict[str, str]]]
     """For the first visits to each watched line, previews of the variables and fields that it names."""
 
+    def own_functions(self) -> list[Function]:
+        """Return the user's functions that ran, or the library's if the example calls that directly."""
+        every = [one for one in self.functions if one.file != PROGRAM_FILE]
+        written = [one for one in every if is_user_file(one.file) and one.file != "<string>"]
+        package = every[0].module.partition(".")[0] if every else ""
+        return written or [one for one in every if one.module.partition(".")[0] == package]
+
     def lines_in(self, file: str) -> Counter[int]:
         """Return how often each line of a file ran."""
         counts: Counter[int] = Counter()
@@ -86,7 +94,6 @@ def _traced(watch: frozenset[Line], run: Runner) -> Trace:
 class _Tracer:
     def __init__(self, watch: frozenset[Line]) -> None:
         self._watch = watch
-        self._known: dict[tuple[str, CodeType], Function] = {}
         self.functions: Counter[Function] = Counter()
         self.calls: Counter[Call] = Counter()
         self.lines: Counter[tuple[Function, int]] = Counter()
@@ -94,22 +101,14 @@ class _Tracer:
         self.values: defaultdict[Line, list[dict[str, str]]] = defaultdict(list)
 
     def enter(self, frame: FrameType, _event: str, _argument: object) -> Any:
-        file, caller = frame.f_code.co_filename, frame.f_back
-        if is_machinery(file) or file.startswith("<frozen importlib"):
+        is_followed, caller = follows(frame)
+        if not is_followed:
             return None
-        # The sandbox finishes an example's generator or coroutine. What else it calls is its own affair.
-        is_resumable = frame.f_code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
-        while caller and not caller.f_trace and file != PROGRAM_FILE:
-            between = caller.f_code.co_filename
-            if between.startswith("<frozen importlib") or (is_machinery(between) and not is_resumable):
-                return None
-            caller = caller.f_back
-        if not caller and file != PROGRAM_FILE and threading.current_thread() is threading.main_thread():
-            return None
-        function = self._function(frame)
+        file = frame.f_code.co_filename
+        function = function_of(frame)
         self.functions[function] += 1
-        if caller and caller.f_trace:
-            self.calls[Call(self._function(caller), caller.f_lineno, function)] += 1
+        if caller:
+            self.calls[Call(function_of(caller), caller.f_lineno, function)] += 1
         unfinished: list[tuple[int, dict[str, str]]] = []
 
         def step(frame: FrameType, event: str, _: object) -> Any:
@@ -131,12 +130,29 @@ class _Tracer:
         if event == "c_call" and frame.f_trace:
             self.natives[frame.f_code.co_filename, frame.f_lineno].add(called.__qualname__)
 
-    def _function(self, frame: FrameType) -> Function:
-        code = frame.f_code
-        if (key := (code.co_filename, code)) not in self._known:  # Equal code may stand in two files.
-            module = str(frame.f_globals.get("__name__", ""))
-            self._known[key] = Function(code.co_qualname, code.co_filename, code.co_firstlineno, module)
-        return self._known[key]
+
+def function_of(frame: FrameType) -> Function:
+    code = frame.f_code
+    return Function(
+        code.co_qualname, code.co_filename, code.co_firstlineno, str(frame.f_globals.get("__name__"))
+    )
+
+
+def follows(frame: FrameType) -> tuple[bool, FrameType | None]:
+    """Tell whether a new frame is the example's doing, and which traced frame led to it."""
+    file, caller = frame.f_code.co_filename, frame.f_back
+    if is_machinery(file) or file.startswith("<frozen importlib"):
+        return False, None
+    # The sandbox finishes an example's generator or coroutine. What else it calls is its own affair.
+    is_wanted = file == PROGRAM_FILE or frame.f_code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+    while caller and not caller.f_trace:
+        between = caller.f_code.co_filename
+        if between.startswith("<frozen importlib") or (is_machinery(between) and not is_wanted):
+            return False, None
+        caller = caller.f_back
+    return bool(
+        caller
+    ) or file == PROGRAM_FILE or threading.current_thread() is not threading.main_thread(), caller
 
 
 def _named_values(frame: FrameType, line: int) -> Iterator[tuple[str, str]]:

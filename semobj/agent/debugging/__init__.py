@@ -1,0 +1,1 @@
+"""The debugging agent: it takes the suspects of a recorded run, tests them, and explains."""

@@ -1,0 +1,66 @@
+"""A small model's part: to choose among the suspects, and to say why in a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+from semobj.agent import briefing
+from semobj.agent.debugging.evidence import Evidence, described
+from semobj.models.protocol import Message, Reply, Request
+from semobj.objects.secrets import redact
+from semobj.tours.tour import Stop
+
+Ask = Callable[[Request], Reply]
+
+_MOST_OFFERED = 4
+_CLOSE = 0.6
+"""The share of the best score with which a suspect comes first if the model chooses it."""
+_TELLING = 0.7
+"""Below this score a suspect only lies on the way of the data, so the model's choice always comes first."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The stops in their final order, and the model's words on the first, if they stood the check."""
+
+    stops: list[Stop]
+    explanation: str = ""
+
+
+class Choosing:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    def work(self, ask: Ask) -> Generator[str, None, Verdict]:
+        evidence = self._evidence
+        stops, best = [one.stop for one in evidence.suspects], evidence.suspects[0].score
+        offered = [
+            one.stop
+            for one in evidence.suspects[:_MOST_OFFERED]
+            if best < _TELLING or one.score >= best * _CLOSE
+        ]
+        yield "weighing the evidence"
+        said = ask(self._request(offered)).message.text
+        reply = re.match(r"\W*(\d)\W*(.*)", said, re.DOTALL)
+        if not reply or not 0 < int(reply[1]) <= len(offered):
+            return Verdict(stops)
+        stops.insert(0, stops.pop(int(reply[1]) - 1))
+        explanation = " ".join(reply[2].split())
+        is_sound = explanation.endswith(".") and not evidence.unobserved(explanation)
+        return Verdict(stops, explanation if is_sound else "")
+
+    def _request(self, offered: list[Stop]) -> Request:
+        evidence = self._evidence
+        opening = (Message("system", briefing.system_text(["why-small"], None)),)
+        lines = [f"{evidence.example.code:.200} {evidence.trace.outcome!s:.200}"]
+        lines += [
+            f"{number}. In {stop.function}: {described(stop)}" for number, stop in enumerate(offered, 1)
+        ]
+        lines += [
+            f"The user's standing instructions: {text}" for text in [evidence.settings.instructions] if text
+        ]
+        asked = Message("user", redact("\n".join([*lines, f"Q: {evidence.question}"])))
+        grammar = f'root ::= [1-{len(offered)}] ". " [A-Z`] ([^.\\n] | "." [^ \\n]){{20,260}} "."'
+        return Request(messages=(*opening, asked), fixed=1, max_tokens=90, temperature=0, grammar=grammar)

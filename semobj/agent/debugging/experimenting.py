@@ -1,0 +1,122 @@
+"""A capable model's part: to form hypotheses, and to test them with probes until one stands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from typing import Any
+
+from semobj.agent import briefing
+from semobj.agent.debugging.choosing import Ask, Verdict
+from semobj.agent.debugging.evidence import Evidence, described
+from semobj.agent.toolbox import arguments_of, spec_of
+from semobj.errors import EvaluationError, UsageError
+from semobj.models.protocol import Message, Request, ToolCall
+from semobj.objects.preview import clip
+from semobj.objects.secrets import redact
+from semobj.tools.probing import RUN_TOOLS, RunTools
+from semobj.tours.tour import Observed, Stop
+from semobj.tracing.sources import Source, first_line, live_functions
+from semobj.tracing.trace import Function
+
+_MOST_OFFERED = 6
+_MOST_LISTED = 4
+_GO_ON = "Go on without asking: test your hypothesis with a tool, or call conclude."
+
+
+class Experimenting:
+    """The history is kept, so that a search that ran out of budget goes on where it was."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._bench = RunTools(evidence.namespace, evidence.settings)
+        self._tools: dict[str, Callable[..., Any]] = {name: getattr(self._bench, name) for name in RUN_TOOLS}
+        self._tools |= {"source": self.source, "conclude": self.conclude}
+        self._verdict: Verdict | None = None
+        policy = briefing.system_text(["why"], evidence.settings.instructions)
+        self._history = [Message("system", policy), Message("user", redact(self._briefing()))]
+
+    def work(self, ask: Ask) -> Generator[str, None, Verdict]:
+        specs = tuple(spec_of(name, tool) for name, tool in self._tools.items())
+        while self._verdict is None:
+            yield "thinking"
+            message = ask(Request(messages=tuple(self._history), tools=specs)).message
+            turn = [message] if message.calls else [message, Message("user", _GO_ON)]
+            for call in message.calls:
+                yield f"{call.name}: {call.arguments}"
+                turn.append(Message("tool", self._carry_out(call), call_id=call.id))
+            self._history += turn
+        return self._verdict
+
+    def source(self, function: str) -> str:
+        """Show a function that ran, with its line numbers."""
+        found = self._function(function)
+        source = Source(found.file, found.module)
+        for live in live_functions([(found.file, found.name, found.line)]).values():
+            node: Any = source.definition_of(live.__code__)
+            break
+        else:
+            node = source.statement_at(found.line)
+        numbers = range(first_line(node), node.end_lineno + 1) if node else ()
+        return clip(redact("".join(f"{number} {source.lines[number - 1]}" for number in numbers)), 3000)
+
+    def conclude(self, function: str, line: int, explanation: str) -> str:
+        """Name the line that should be changed, and explain in two sentences with values that a run showed."""
+        evidence, name = self._evidence, function.strip()
+        stops = [one.stop for one in evidence.suspects]
+        cause = next(
+            (one for one in stops if one.line == line and f".{one.function}".endswith(f".{name}")), None
+        )
+        cause = cause or self._probed(self._function(name), line)
+        if missing := evidence.unobserved(explanation):
+            raise UsageError(f"No run has shown {', '.join(missing)}. Probe for it, or leave it out.")
+        self._verdict = Verdict([cause, *(one for one in stops if one is not cause)], explanation.strip())
+        return "Accepted."
+
+    def _probed(self, function: Function, line: int) -> Stop:
+        hits = [
+            hit
+            for run in self._bench.runs
+            for hit in run.log
+            if (hit.spot.listing.file, hit.line) == (function.file, line)
+        ]
+        if not hits:
+            raise UsageError(
+                f"That hypothesis is untested: no probe has seen line {line} of {function.name}. Probe an "
+                "expression on it. If the line never runs, name the test that keeps it from running."
+            )
+        values = tuple({hit.expression: Observed(hit.expression, hit.text) for hit in hits}.values())
+        note = "Probes showed these values here."
+        return Stop.at(function.name, function.file, line, module=function.module, note=note, values=values)
+
+    def _carry_out(self, call: ToolCall) -> str:
+        try:
+            arguments = arguments_of(call, self._tools)
+            result: str = self._tools[call.name](**arguments)
+        except (UsageError, EvaluationError) as error:
+            return redact(f"Error: {error}")
+        # An example of the model's own could return any value that it likes.
+        if call.name in RUN_TOOLS:
+            is_own = arguments.get("example", "").strip() not in ("", self._evidence.example.code)
+            self._evidence.seen.append(result.partition("\n")[2] if is_own else result)
+        return result
+
+    def _function(self, name: str) -> Function:
+        trace = self._evidence.trace
+        ran = [*trace.own_functions(), *trace.functions]
+        if found := [one for one in ran if f".{one.name}".endswith(f".{name.strip()}")]:
+            return found[0]
+        raise UsageError(
+            f"No function {name} ran. These did: {', '.join(one.name for one in trace.own_functions()[:30])}"
+        )
+
+    def _briefing(self) -> str:
+        evidence = self._evidence
+        stops = [one.stop for one in evidence.suspects[:_MOST_OFFERED]]
+        ran = dict.fromkeys(one.name for one in evidence.trace.own_functions() if not one.name.endswith(">"))
+        lines = [f"Example: {evidence.example.code}", f"It {evidence.trace.outcome}."]
+        lines += [f"  in {one.function}, line {one.line}" for one in evidence.trace.outcome.stack[1:][-6:]]
+        lines += [f"Functions that ran: {', '.join(list(ran)[:30])}", "", "Suspects, from a recorded run:"]
+        lines += [f"{stop.function}, line {stop.line}: {described(stop)}" for stop in stops]
+        shown = [name for name in dict.fromkeys(stop.function for stop in stops) if name in ran]
+        lines += [f"\n{self.source(name)}" for name in shown[:_MOST_LISTED]]
+        return "\n".join([*lines, f"Question: {evidence.question}"])

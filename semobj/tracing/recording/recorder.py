@@ -1,0 +1,327 @@
+"""The hooks that turn a run into a `Recording`."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import itertools
+import re
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from types import CoroutineType, FrameType, GeneratorType, TracebackType
+from typing import Any
+
+from semobj.objects.kinds import is_code, is_iterator, is_library_class
+from semobj.objects.preview import preview
+from semobj.sandbox.masks import address
+from semobj.sandbox.policy import PROGRAM_FILE
+from semobj.tracing.collecting import COMPREHENSIONS
+from semobj.tracing.example import Runner
+from semobj.tracing.recording.events import (
+    Call,
+    Event,
+    Kind,
+    Recording,
+    is_plain_class,
+    receiver_of,
+    state_of,
+    store_of,
+)
+from semobj.tracing.recording.sites import Comprehension, Noting, Site
+from semobj.tracing.rewriting import Holder, publish
+from semobj.tracing.showing import ROOM
+from semobj.tracing.sources import Patch, Source, install, span_of
+from semobj.tracing.trace import Function
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+MOST_EVENTS = 250_000
+_PREVIEWS_PER_SITE = 60
+_SECONDS_FOR_PREVIEWS = 1.5
+_BINDINGS_SEARCHED = 50
+
+
+def record(functions: Iterable[Function], run: Runner) -> Recording:
+    """Run the example, and record it and these functions. Call it in the sandbox."""
+    recording = Recording()
+    numbered: list[Site] = []
+    files: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+    for function in functions:
+        files[function.file, function.module].add(function.line)
+    install([_patch(Source(*file), lines, numbered, recording) for file, lines in files.items()])
+    recording.roots.append(example := Site(run.tree, None, PROGRAM_FILE, ""))
+    (noting := Noting(numbered, None)).add(example)
+    [run.tree] = noting.rewrite(run.tree)
+    recorder = _Recorder(recording, numbered)
+    recording.ending = run(recorder.stop)
+    if recording.ending.error:
+        recording.failure = recorder.failure(recording.ending.error)
+    elif results := [one for part in example.children[-1].parts for one in part.events]:
+        recording.result = results[-1]
+    return recording
+
+
+def _patch(source: Source, lines: set[int], numbered: list[Site], recording: Recording) -> Patch:
+    noting = Noting(numbered, lines)
+    for statement in source.tree.body:
+        match statement:
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+                recording.constants[source.file, name] = Site(statement, None, source.file, source.module)
+
+    def rewrite(statement: ast.stmt) -> list[ast.stmt]:
+        recording.roots.append(root := Site(statement, None, source.file, source.module))
+        noting.add(root)
+        return noting.rewrite(statement)
+
+    return source.patch(lines, rewrite)
+
+
+class _Recorder:
+    def __init__(self, recording: Recording, sites: list[Site]) -> None:
+        self._recording, self._sites = recording, sites
+        self._calls: dict[FrameType, Call] = {}
+        self._waiting: dict[FrameType | None, Event] = {}
+        self._bindings: defaultdict[str, list[Event]] = defaultdict(list)
+        self._failures: dict[int, Event] = {}
+        self._order = itertools.count(1)
+        self._previewing = 0.0
+        self._lock = threading.RLock()
+        self._is_busy = self._is_over = False
+        publish("read", functools.partial(self._hook, self._read))
+        publish("bound", lambda *given: (self._hook(self._bound, *given, depth=2),))
+        publish("caught", lambda number: self._hook(self._caught, number, sys.exception(), depth=2))
+        publish("holder", self._holder)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_over = True
+
+    def _hook(self, note: Callable[..., None], number: int, *given: Any, depth: int = 1) -> Any:
+        with self._lock:
+            if not (self._is_busy or self._is_over):
+                try:
+                    self._is_busy = True
+                    frame, site = sys._getframe(depth), self._sites[number]
+                    if call := self._calls.get(frame) or self._enter(frame, site):
+                        note(site, call, frame, *given)
+                except RecursionError:  # The example is about to raise its own.
+                    pass
+                finally:
+                    self._is_busy = False
+        return given[-1]
+
+    def _holder(self, number: int, held: object) -> Holder:
+        return Holder(lambda *given: self._hook(self._stored, number, *given, depth=3), held)
+
+    def _enter(self, frame: FrameType, site: Site) -> Call | None:
+        caller = self._caller(frame)
+        if frame.f_code.co_name in COMPREHENSIONS and caller:
+            return self._calls.setdefault(frame, caller)
+        creation = self._waiting.pop(frame, None)
+        is_main = threading.current_thread() is threading.main_thread()
+        if not (caller or creation) and is_main and site.file != PROGRAM_FILE:
+            return None  # The sandbox uses the standard library too.
+        arguments: list[Event] = []
+        if creation:
+            arguments = creation.inputs
+        elif caller and caller.last and caller.last.kind == "read":
+            asking = next((one for one in caller.last.site.ancestors() if one.has_value), None)
+            arguments = self._operands(asking, caller) if asking else [caller.last]
+            if asking and arguments and isinstance(asking.node, ast.Call):
+                arguments = [*receiver_of(arguments[0]), *arguments[1:]]
+        asker = creation or (caller.last if caller else None)
+        self._calls[frame] = call = Call(site.scope, asker and asker.call, asker and asker.site, arguments)
+        if caller:
+            caller.inbox.append(call)
+        return call
+
+    def _caller(self, frame: FrameType | None) -> Call | None:
+        while frame := frame and frame.f_back:
+            call = self._calls.get(frame)
+            if call and not (call.last and isinstance(call.last.site.above, ast.YieldFrom)):
+                return call
+        return None
+
+    def _operands(self, site: Site, call: Call) -> list[Event]:
+        """Return the parts that were evaluated this time, as `a or b` may skip one."""
+        since = previous.order if (previous := call.latest.get(site)) else 0
+        return [one for part in site.parts if (one := call.latest.get(part)) and one.order > since]
+
+    def _fed(self, site: Site, call: Call) -> list[Event]:
+        return [call.latest.get(one) or one.events[-1] for one in site.feeds if one.events]
+
+    def _note(self, site: Site, kind: Kind, value: object, call: Call, operands: list[Event]) -> Event:
+        if len(self._recording.log) >= MOST_EVENTS:
+            self._forget()
+        event = Event(site, kind, value, call, next(self._order), operands)
+        for operand in operands:
+            operand.parent = event
+        if call.inbox:
+            event.received = tuple(one for one in call.inbox if isinstance(one, Event))
+            event.calls = tuple(one for one in call.inbox if isinstance(one, Call))
+            call.inbox.clear()
+        if not is_plain_class(type(value)):
+            event.store, event.state = address(store := store_of(value)), state_of(store)
+            if len(site.events) < _PREVIEWS_PER_SITE and self._previewing < _SECONDS_FOR_PREVIEWS:
+                started = time.perf_counter()
+                event.text = _ADDRESS.sub("", preview(value, ROOM))
+                self._previewing += time.perf_counter() - started
+        call.latest[site] = call.last = event
+        site.events.append(event)
+        self._recording.log.append(event)
+        return event
+
+    def _read(self, site: Site, call: Call, frame: FrameType, value: Any) -> None:
+        node = site.node
+        event = self._note(site, "read", value, call, self._operands(site, call))
+        if type(node) is ast.Name:
+            event.source = self._binding(node.id, event)
+        elif type(node) is ast.Call:
+            self._note_effects(event)
+        elif isinstance(node, Comprehension):
+            event.received += tuple(call.gathered.pop(site, ()))
+        if isinstance(site.above, Comprehension):
+            call.gathered.setdefault(site.parent, []).append(event)
+        elif site.is_result:
+            call.results.append(event)
+            if receiver := self._caller(frame):
+                receiver.inbox.append(event)
+        elif site.is_test or site.is_iterated:
+            call.tests.append(event)
+            if site.is_iterated and is_iterator(value):
+                self._recording.changes[event.store].append(event)
+
+    def _binding(self, name: str, read: Event) -> Event | None:
+        if (own := read.call.bindings.get(name)) and own.value is read.value:
+            return own
+        for binding in self._bindings.get(name, [])[: -_BINDINGS_SEARCHED - 1 : -1]:
+            if binding.value is read.value and _is_visible(binding.site.scope, read.site.scope, name):
+                return binding
+        return None
+
+    def _note_effects(self, event: Event) -> None:
+        value = event.value
+        if type(value) is GeneratorType or type(value) is CoroutineType:
+            self._waiting.setdefault(
+                value.gi_frame if type(value) is GeneratorType else value.cr_frame, event
+            )
+        elif event.is_opaque:
+            for given in event.inputs:
+                if given.store is not None and not is_code(given.value) and _was_changed(given, event):
+                    self._recording.changes[given.store].append(event)
+
+    def _bound(self, site: Site, call: Call, _: FrameType, name: str, value: object) -> None:
+        source = None
+        if type(site.node) is ast.arg:
+            taken = [one.source for one in call.bindings.values()]
+            alike = [one for one in call.arguments if one.value is value and one not in taken]
+            source = next((one for one in alike if getattr(one.site.above, "arg", None) == name), None)
+            source = source or next(iter(alike), None)
+            operands = []
+        else:
+            old = [call.latest[site]] if type(site.above) is ast.AugAssign else []
+            operands = old + self._fed(site, call)
+        event = self._note(site, "bind", value, call, operands)
+        event.key, event.source = name, source
+        if type(site.above) is ast.AugAssign and event.store is not None and operands[0].value is value:
+            self._recording.changes[event.store].append(event)
+        call.bindings[name] = event
+        self._bindings[name].append(event)
+
+    def _stored(
+        self, site: Site, call: Call, _: FrameType, kind: Kind, held: Any, key: Any, value: Any
+    ) -> None:
+        if kind == "write" and type(site.above) is ast.AugAssign:
+            operands = [*call.latest[site].operands, call.latest[site]]
+        else:
+            operands = self._operands(site, call)
+        event = self._note(
+            site, kind, value, call, operands + (self._fed(site, call) if kind == "write" else [])
+        )
+        event.key = key
+        if kind != "read":
+            self._recording.changes[address(store_of(held))].append(event)
+
+    def _caught(self, site: Site, _call: Call, _: FrameType, error: BaseException) -> None:
+        if failure := self.failure(error):
+            self._recording.caught[failure] = site
+
+    def failure(self, error: BaseException) -> Event | None:
+        """Note the recorded expression or statement that raised, unless that is known."""
+        innermost: TracebackType | None = None
+        step = error.__traceback__
+        while step:
+            innermost = step if step.tb_frame in self._calls else innermost
+            step = step.tb_next
+        if address(error) in self._failures or innermost is None:
+            return self._failures.get(address(error))
+        call = self._calls[innermost.tb_frame]
+        span = next(itertools.islice(innermost.tb_frame.f_code.co_positions(), innermost.tb_lasti // 2, None))
+        site = _site_at(call.scope, span)
+        operands = self._operands(site, call) or self._fed(site, call) or self._operands(site.statement, call)
+        earlier = error.__cause__ or error.__context__
+        if cause := earlier and self._failures.get(address(earlier)):
+            operands.append(cause)
+        return self._failures.setdefault(address(error), self._note(site, "fail", error, call, operands))
+
+    def _forget(self) -> None:
+        """Drop the older half, since a symptom comes at the end."""
+        recording = self._recording
+        old, recording.log = recording.log[: MOST_EVENTS // 2], recording.log[MOST_EVENTS // 2 :]
+        recording.is_whole, start = False, recording.log[0].order
+        for event in old:
+            event.operands, event.received, event.calls, event.source = [], (), (), None
+        calls = {event.call for event in old}
+        lists = [site.events for site in self._sites] + [
+            part for one in calls for part in (one.tests, one.results)
+        ]
+        for events in [*lists, *self._bindings.values(), *recording.changes.values()]:
+            events[:-1] = [one for one in events[:-1] if one.order >= start]
+        running = set(sys._current_frames().values())
+        running.update(one for frame in list(running) for one in _stack(frame))
+        self._calls = {
+            frame: call
+            for frame, call in self._calls.items()
+            if frame in running or (call.last and call.last.order >= start)
+        }
+
+
+def _stack(frame: FrameType | None) -> Iterable[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+@functools.cache
+def _is_visible(owner: Site, reader: Site, name: str) -> bool:
+    declared = (one.node for one in owner.walk() if isinstance(one.node, ast.Global | ast.Nonlocal))
+    return owner in reader.ancestors() or any(name in one.names for one in declared)
+
+
+def _was_changed(given: Event, call: Event) -> bool:
+    if is_iterator(given.value):
+        return True
+    state = state_of(store_of(given.value))
+    if state and given.state and not state.is_same(given.state):
+        return True
+    # A library's object may change deep inside, and a call whose result is not used can have no other aim.
+    is_library = is_library_class(type(given.value)) and type(given.value).__module__ != "builtins"
+    return is_library and given is call.inputs[0] and isinstance(call.site.above, ast.Expr)
+
+
+@functools.cache
+def _site_at(scope: Site, span: tuple[int | None, ...]) -> Site:
+    def fit(site: Site) -> tuple[bool, ...]:
+        own = span_of(site.node)
+        # In a chain that spans lines, Python reports only the last link as the start.
+        is_statement = isinstance(site.node, ast.stmt)
+        return (
+            own == span,
+            own[1::2] == span[1::2],
+            site.has_value and own == span,
+            is_statement and own[0] == span[0],
+        )
+
+    return max(scope.walk(), key=fit)
