@@ -45,27 +45,38 @@ def sending(
     subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]
 ) -> Generator[Event, None, Answer]:
     """Answer a semantic message by its recipe, or else by the model, and report the work as it goes on."""
-    # A recipe must not depend on what was said before, so each message opens a conversation.
-    conversation, question = Conversation(subject), message(name, positional, named)
-    labels = [*[""] * len(positional), *named]
-    this = Send(conversation.subject, name, labels, question.arguments, config.current())
-    if found := this.replay():
-        recipe, replay = found
-        yield (step := Step("recipe", recipe.code, replay.preview))
-        outcome = Outcome(replay.value, replay.preview, replay.preview, recipe.code, (step,), Usage())
-        arguments = {**question.arguments, **this.arguments_for(recipe)}
-        return conversation.adopt(replace(question, arguments=arguments), outcome)
-    if this.correction:
-        question = replace(question, text=f"{question.text}: {this.correction}")
-    answer = yield from conversation.asking(question)
-    if answer.basis == "computed":
-        this.learn(answer.code, answer.steps)
-    return answer
+    question, this = _prepared(subject, name, positional, named)
+    if not (found := this.replay(shown=True)):
+        return (yield from _asking_the_model(subject, question, this))
+    recipe, replay = found
+    yield (step := Step("recipe", recipe.code, replay.preview))
+    outcome = Outcome(replay.value, replay.preview, replay.preview, recipe.code, (step,), Usage())
+    arguments = {**question.arguments, **this.arguments_for(recipe)}
+    return Conversation(subject).adopt(replace(question, arguments=arguments), outcome)
 
 
 def send(subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]) -> Any:
     """Send a semantic message and return its value."""
-    return finish(sending(subject, name, positional, named)).value
+    question, this = _prepared(subject, name, positional, named)
+    found = this.replay(shown=False)
+    return (found[1] if found else finish(_asking_the_model(subject, question, this))).value
+
+
+def _prepared(
+    subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]
+) -> tuple[Question, Send]:
+    question, labels = message(name, positional, named), [*[""] * len(positional), *named]
+    return question, Send(unwrap(subject), name, labels, question.arguments, config.current())
+
+
+def _asking_the_model(subject: object, question: Question, this: Send) -> Generator[Event, None, Answer]:
+    if this.correction:
+        question = replace(question, text=f"{question.text}: {this.correction}")
+    # A recipe must not depend on what was said before, so each message opens a conversation.
+    answer = yield from Conversation(subject).asking(question)
+    if answer.basis == "computed":
+        this.learn(answer.code, answer.steps)
+    return answer
 
 
 def evaluate(subject: object, code: str) -> Any:

@@ -8,7 +8,7 @@ import gc
 import logging
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
@@ -39,7 +39,7 @@ class Batch:
 
     @functools.cached_property
     def positions(self) -> dict[int, int]:
-        return {address(target): index for index, target in enumerate(self.targets)}
+        return _first_positions(self.targets)
 
     @functools.cached_property
     def holders(self) -> dict[int, object]:
@@ -79,7 +79,7 @@ class Snapshot:
         self._batch_of: dict[int, Batch] = {}
         self._known = earlier._batch_of if earlier else {}
         self._names: dict[int, str] = {}
-        self._steps: dict[int, dict[int, Step]] = {}
+        self._steps: dict[int, list[tuple[dict[int, int], Callable[[int], Step]]]] = {}
         self.add(roots, outside=False)
 
     def __contains__(self, target: object) -> bool:
@@ -177,16 +177,21 @@ class Snapshot:
         steps: list[Step] = []
         while (key := address(target)) not in self._names and len(steps) < _SHOWN_STEPS:
             target = next(one.holders[key] for one in self._batch_of[key].sources if key in one.holders)
-            steps.append(self._steps_from(target)[key])
+            steps.append(self._step(target, key))
         return [_root(self._names[key] if len(steps) < _SHOWN_STEPS else "..."), *steps[::-1]]
 
-    def _steps_from(self, holder: object) -> dict[int, Step]:
+    def _step(self, holder: object, part: int) -> Step:
         if address(holder) not in self._steps:
-            found = self._steps[address(holder)] = {}
-            for facet, state in self.states_of(holder).items():
-                for key, step in zip(map(address, facet.parts(state)), facet.steps(state), strict=True):
-                    found.setdefault(key, step)
-        return self._steps[address(holder)]
+            self._steps[address(holder)] = [
+                (_first_positions(facet.parts(state)), facet.stepper(state))
+                for facet, state in self.states_of(holder).items()
+            ]
+        return next(step(at[part]) for at, step in self._steps[address(holder)] if part in at)
+
+
+def _first_positions(parts: Iterable[object]) -> dict[int, int]:
+    keys = list(map(address, parts))
+    return dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
 
 
 @contextlib.contextmanager

@@ -70,7 +70,8 @@ def _has_position(code: Code, said: str, given: set[float], seen: Inspection) ->
         for position in _positions(code, node.slice):
             is_named_position = position in named or (abs(position) in given and position != 0)
             # A ranking is read at its ends, and a pair at 0 or 1.
-            if not is_named_position and (_is_stored_order(code, node.value, seen) or abs(position) > 5):
+            is_far = abs(position) > 5 and not isinstance(node.slice, ast.Slice)
+            if not is_named_position and (is_far or _is_stored_order(code, node.value, seen)):
                 return True
     for call in code.nodes(ast.Call):
         match call:
@@ -164,6 +165,11 @@ def _identifies(place: str, seen: Inspection) -> bool:
 
 
 def _has_found_number(code: Code, given: set[float], seen: Inspection, has_explored: bool) -> bool:
+    divisors = [node.right for node in code.nodes(ast.BinOp) if isinstance(node.op, ast.Div | ast.FloorDiv)]
+    if {
+        number for node in divisors for number in _positions(code, node) if 1 < number <= 12
+    } & seen.look.lengths:
+        return True
     for number in set(terms.numbers_of(code)) - given - _UNITS:
         if has_explored or number in seen.look.lengths:
             return True

@@ -6,6 +6,7 @@ import ast
 import dataclasses
 import functools
 import json
+import os
 import re
 import sys
 import tomllib
@@ -33,16 +34,19 @@ def path(settings: Settings) -> Path:
     if settings.pinned:
         return Path(settings.pinned).expanduser().absolute()
     script = getattr(sys.modules.get("__main__"), "__file__", None)
-    here = _up_to_root(Path.cwd())
-    beside_script = _up_to_root(Path(script).absolute().parent) if script else []
+    try:
+        here = _up_to_root(Path.cwd())
+        beside_script = _up_to_root(Path(script).absolute().parent) if script else []
+    except FileNotFoundError:  # The working folder was deleted.
+        return Path(FILE_NAME)
     files = (folder / FILE_NAME for folder in (*here, *beside_script))
-    return next((file for file in files if file.is_file()), here[-1] / FILE_NAME)
+    return next(filter(os.path.isfile, files), here[-1] / FILE_NAME)
 
 
 def _up_to_root(start: Path) -> list[Path]:
     # Outside a project, a file further up may be anybody's.
     folders = [start, *start.parents]
-    roots = (one for one in folders if (one / ".git").exists() or (one / "pyproject.toml").exists())
+    roots = (one for one in folders if os.path.exists(one / ".git") or os.path.exists(one / "pyproject.toml"))
     return folders[: folders.index(next(roots, start)) + 1]
 
 
@@ -143,7 +147,7 @@ def _entry(recipe: Recipe) -> str:
     is_plain = "'''" not in recipe.code and not (
         _UNPRINTABLE.search(recipe.code) or _ENTRY.search(recipe.code)
     )
-    lines.append(f"code = '''\n{recipe.code}\n'''" if is_plain else f"code = {_quoted(recipe.code)}")
+    lines.append(f"code = '''\n{recipe.code.strip()}\n'''" if is_plain else f"code = {_quoted(recipe.code)}")
     lines += ["", "[recipe.shape]"]
     for owner, kinds in recipe.shape.items():
         pairs = (f"{_key(field)} = {_quoted(text)}" for field, text in kinds.items())

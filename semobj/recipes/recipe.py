@@ -106,7 +106,8 @@ def _parameter(fields: object) -> Parameter:
 def _table(fields: dict[str, Any], name: str, row: type) -> dict[str, Any]:
     table: dict[str, Any] = _take(fields, name, dict, {})
     for cells in table.values():
-        if type(cells) is not row or {*map(type, cells.values() if row is dict else cells)} - {str}:
+        is_right = type(cells) is row
+        if not is_right or {*map(type, cells.values() if row is dict else cells)} - {str}:
             raise ValueError(f"each entry of `{name}` must be a {row.__name__} of texts")
     return table
 

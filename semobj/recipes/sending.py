@@ -2,44 +2,30 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from semobj.agent.checks.ties import Ties
 from semobj.agent.events import Step
 from semobj.config import Settings
 from semobj.errors import CannotAnswer, EvaluationError, StorageError
 from semobj.models.choice import model_name
 from semobj.models.notice import announce
-from semobj.objects.kinds import is_missing
-from semobj.objects.preview import preview
 from semobj.objects.secrets import redact
 from semobj.recipes import arguments, corrections, pinned, store
 from semobj.recipes.baked import baked_in
 from semobj.recipes.drift import Inspection, merged
 from semobj.recipes.recipe import Recipe
+from semobj.recipes.replaying import Replay, replayed
 from semobj.recipes.shape import kind_of
 from semobj.sandbox.isolation import run_isolated
-from semobj.sandbox.masked import run_masked
-from semobj.sandbox.program import run_program
 from semobj.tools.code import Code
 
 LONGEST_RECIPE = 100_000
 """In characters, with its shape."""
-
-
-@dataclass(frozen=True)
-class Replay:
-    """A recipe's value now, or the reason not to trust it."""
-
-    value: Any = None
-    preview: str = ""
-    doubt: str = ""
+_SHOWING_NO_DATA = ("answer", "decline", "browse", "usages")
 
 
 class Send:
@@ -75,16 +61,12 @@ class Send:
     def arguments_for(self, recipe: Recipe) -> dict[str, object]:
         return {one.variable: value for one, value in zip(recipe.parameters, self._values, strict=True)}
 
-    def replay(self) -> tuple[Recipe, Replay] | None:
+    def replay(self, *, shown: bool) -> tuple[Recipe, Replay] | None:
         """Return the first recipe that is right for the objects as they are now, with its result."""
         doubts = []
         for recipe in self._candidates():
-            job = functools.partial(_replayed, recipe, self._settings.share == "structure")
             variables = {"obj": self._subject, **self.arguments_for(recipe)}
-            try:
-                replay = run_masked(job, variables, self._settings, live=True, code=recipe.code)
-            except EvaluationError as error:
-                replay = Replay(doubt=f"its code failed ({str(error).rstrip('.')})")
+            replay = replayed(recipe, variables, self._settings, shown=shown)
             if not replay.doubt:
                 return recipe, replay
             doubts.append(
@@ -121,7 +103,7 @@ class Send:
         draft = dataclasses.replace(
             self._blank, code=code, correction=self.correction, allows_ties=allows_ties
         )
-        explored = [step.output for step in steps if step.tool in ("evaluate", "inspect") and not step.failed]
+        explored = [step.output for step in steps if step.tool not in _SHOWING_NO_DATA and not step.failed]
         variables = {"obj": self._subject, **self.arguments_for(draft)}
         try:
             job = functools.partial(_learned, draft, explored)
@@ -136,23 +118,6 @@ class Send:
                 recipe = _widened(recipe, earlier)
         with _costing_only_the_caching():
             store.add(recipe)
-
-
-def _replayed(recipe: Recipe, structure_only: bool, variables: dict[str, Any]) -> Replay:
-    code = Code(recipe.code)
-    seen = Inspection(recipe, code, variables)
-    if change := next(seen.changes(), None):
-        return Replay(doubt=change)
-    ties = Ties()
-    ties.watch(tree := ast.parse(code.text))
-    value = run_program(tree, ties.variables | variables).value
-    if not recipe.allows_ties and (tie := next(ties.findings(code), None)):
-        return Replay(doubt=tie.text.rstrip("."))
-    if value is not None and is_missing(value):
-        return Replay(doubt=f"its result is {value}")
-    if seen.has_unseen_argument() and not (len(value) if isinstance(value, Sized) else value):
-        return Replay(doubt="it finds nothing for an argument that is not known to be in the data")
-    return Replay(value, preview(value, structure_only=structure_only))
 
 
 def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> Recipe | str:

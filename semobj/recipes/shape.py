@@ -6,6 +6,7 @@ The walk runs on every replay, so it looks closely only at the fields that the c
 from __future__ import annotations
 
 import enum
+import functools
 import math
 import numbers
 from collections import Counter, deque
@@ -19,7 +20,7 @@ from semobj.objects.kinds import is_a, is_code, is_scalar_class, per_class
 from semobj.objects.state import fields_of
 from semobj.recipes.recipe import Shape
 from semobj.recipes.terms import names_among
-from semobj.sandbox.identity import by_class, unseen
+from semobj.sandbox.identity import by_class, hashable_classes, unseen
 from semobj.sandbox.masks import MaskedSecret, address
 
 VARIABLES = "variables"
@@ -57,6 +58,7 @@ def kinds_in(text: str) -> set[str]:
     return {kind.strip() for kind in text.split("|")} - {""}
 
 
+@hashable_classes()
 def kind_of(value: object) -> str:
     """Name the kind of a subject or an argument. Two modules or classes are of different kinds."""
     name = _class_kind(type(value))
@@ -67,7 +69,7 @@ def kind_of(value: object) -> str:
 def _class_kind(cls: type) -> str:
     if cls is type(None) or cls.__name__ in ("NAType", "NaTType"):
         return MISSING
-    if issubclass(cls, numbers.Real) and cls.__module__ in ("builtins", "numpy") and cls is not bool:
+    if cls is not bool and cls.__module__ in ("builtins", "numpy") and issubclass(cls, numbers.Real):
         return "number"
     return cls.__name__
 
@@ -85,7 +87,7 @@ class Look:
         self.lengths: set[int] = set()
         self._names, self._learned = names, learned
         self._seen: dict[int, object] = {}
-        self._waiting: deque[tuple[_Place, set[type]]] = deque()
+        self._waiting: deque[tuple[_Place, dict[type, list[Any]]]] = deque()
         for name, value in variables.items():
             self._note(_Place(VARIABLES, name, [value], True, True))
         for _ in range(_MOST_STEPS):
@@ -102,31 +104,28 @@ class Look:
 
     def _note(self, place: _Place) -> None:
         kinds = self.kinds.setdefault(place.owner, {}).setdefault(place.field, set())
-        classes = set(map(type, place.values)) - {MaskedSecret}
-        if object in classes:
-            classes.remove(object)
-            kinds.add(ABSENT)
-        kinds.update(map(_class_kind, classes))
+        groups = by_class(place.values)
+        groups.pop(MaskedSecret, None)
+        kinds.update([ABSENT] if groups.pop(object, None) else [], map(_class_kind, groups))
         if place.is_read:
-            self._read(place, classes, kinds)
+            self._read(place, groups, kinds)
         is_root = place.owner == VARIABLES and place.field == "obj"
-        if parts := {cls for cls in classes if is_root or not is_scalar_class(cls)}:
+        if parts := {cls: group for cls, group in groups.items() if is_root or not is_scalar_class(cls)}:
             self._waiting.append((place, parts))
 
-    def _read(self, place: _Place, classes: set[type], kinds: set[str]) -> None:
+    def _read(self, place: _Place, groups: dict[type, list[Any]], kinds: set[str]) -> None:
         texts = self.texts.setdefault(place.name, set())
         self.counts[place.name] += len(place.values)
         self.sampled.update(() if place.is_whole else [place.name])
-        wanted = {cls for cls in classes if cls is str or issubclass(cls, float | enum.Enum)}
-        for cls, group in by_class(place.values).items() if wanted else ():
-            if cls in wanted and issubclass(cls, float):
+        for cls, group in groups.items():
+            if issubclass(cls, float):
                 kinds.update([MISSING] * any(map(math.isnan, group)))
-            elif cls in wanted:
+            elif cls is str or issubclass(cls, enum.Enum):
                 texts.update(group if cls is str else (member.name for member in group))
 
-    def _enter(self, place: _Place, classes: set[type]) -> None:
-        for cls, group in by_class(place.values).items():
-            if cls not in classes or is_code(first := group[0]):
+    def _enter(self, place: _Place, groups: dict[type, list[Any]]) -> None:
+        for cls, group in groups.items():
+            if is_code(first := group[0]):
                 continue
             if adapter_for(cls):
                 self._adapted(place, first)
@@ -137,7 +136,7 @@ class Look:
             elif is_a(first, "types.SimpleNamespace", "argparse.Namespace"):
                 self._records(place, list(map(vars, group)))
             elif not is_scalar_class(cls):
-                self._objects(place, cls, list(unseen(group, self._seen, address).values()))
+                self._objects(place, cls, group)
 
     def _adapted(self, place: _Place, value: object) -> None:
         try:
@@ -147,6 +146,7 @@ class Look:
         for part in parts:
             if isinstance(part, Column | Value):
                 values = part.values if isinstance(part, Column) else [part.value]
+                self.lengths.add(len(values))
                 is_whole = len(place.values) == 1 and getattr(part, "complete", True)
                 is_read = names_among(part.code)[-1:] in ([], *([name] for name in self._names))
                 self._note(
@@ -194,11 +194,15 @@ class Look:
                 self.kinds[place.name][key].add(ABSENT)
 
     def _objects(self, place: _Place, cls: type, group: list[Any]) -> None:
-        few = _few(group)
-        stored = (one._fields if containers.is_named_tuple(one) else fields_of(one) for one in few)
-        for name in dict.fromkeys(chain.from_iterable(stored)):
+        is_row = containers.is_named_tuple(group[0])
+        names = dict.fromkeys(
+            group[0]._fields if is_row else chain.from_iterable(map(fields_of, _few(group)))
+        )
+        looked_at = _few(group) if names.keys().isdisjoint(self._names) else group
+        few = _few(group := list(unseen(looked_at, self._seen, address).values()))
+        for name in names if group else ():
             # A private field or a cached property may come and go as the object is used.
-            is_cache = type(getattr(cls, str(name), None)).__name__ == "cached_property"
+            is_cache = isinstance(getattr(cls, str(name), None), functools.cached_property)
             is_read = name in self._names
             if type(name) is str and not is_cache and (is_read or not name.startswith("_")):
                 values = list(map(getattr, group if is_read else few, repeat(name), repeat(_NO_SUCH_FIELD)))

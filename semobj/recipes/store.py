@@ -44,7 +44,7 @@ def find(wanted: Recipe) -> tuple[list[Recipe], str]:
         recipes = _recipes(database.execute(query, (wanted.key, json.dumps(wanted.model))))
         return recipes, str(json.loads(correction[0])) if correction else ""
 
-    return _using(read, ([], ""))
+    return _using(read, (list[Recipe](), ""))
 
 
 def everything() -> list[Recipe]:

@@ -31,6 +31,7 @@ from semobj.objects.secrets import (
     secret_spans,
 )
 from semobj.objects.state import fields_of, instance_dict, slots_of
+from semobj.sandbox.identity import hashable_classes
 from semobj.sandbox.masked_stores import guard_stores
 from semobj.sandbox.masks import MaskedSecret, address, callers, ledger, new_mask
 from semobj.sandbox.survey import TEXT, Batch, Survey, parts_of
@@ -58,6 +59,7 @@ def _user_modules(count: int, newest: str) -> list[str]:
     return [name for name in list(sys.modules) if "." not in name and is_user_module(name)]
 
 
+@hashable_classes()
 def mask_secrets(variables: dict[str, Any], modules: Iterable[str]) -> None:
     """Replace each secret that model code could reach with a mask, in place. Call it in a child only."""
     collecting = gc.isenabled()

@@ -30,9 +30,9 @@ def watch_containers(tree: ast.Module) -> Callable[[Any], Any]:
     tables = loaded_classes("pandas", "DataFrame", "Series")
     arrays = (bytearray, *loaded_classes("array", "array"), *loaded_classes("numpy", "ndarray"))
 
-    def reader(kind: type) -> Callable[[Any], Any] | None:
+    def reader(kind: Any) -> Callable[[Any], Any] | None:
         if kind in (dict, list):
-            return kind.copy  # type: ignore[attr-defined, no-any-return]
+            return kind.copy  # type: ignore[no-any-return]
         if issubclass(kind, dict):
             return lambda value: list(chain.from_iterable(dict.items(value)))
         if base := next((base for base in (list, set, deque) if issubclass(kind, base)), None):

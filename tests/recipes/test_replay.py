@@ -14,6 +14,7 @@ import semobj
 from semobj import CannotAnswer, ask, recipes, semantic
 from semobj.api import sending
 from semobj.conversation import finish
+from semobj.recipes import store
 from tests.library import Binding, Book, Library, Reader
 from tests.loopback import call
 
@@ -252,6 +253,7 @@ TODAY = date.today()
         ("sadBooks", ["[book for i, book in enumerate(books) if i in {0, 2}]"]),
         ("longestBook", ["next(b for b in books if b.title == 'Andes')"]),
         ("keenestReader", ["obj.readers['Bo']"]),
+        ("meanFloor", ["sum(shelf.floor for shelf in shelves) / 2"]),
         ("meanPages", [f"{PAGES} / 4"]),
         (
             "longestBook",
@@ -275,6 +277,7 @@ def test_code_with_a_date_position_or_finding_written_in_is_not_kept(model, libr
     [
         ("numberOfOldBooks", "sum((date.today() - b.bought).days > 365 for b in books)"),
         ("boughtIn2022", "sum(date(2022, 1, 1) <= b.bought < date(2023, 1, 1) for b in books)"),
+        ("busiestMonth", "Counter(str(b.bought)[:7] for b in books).most_common(1)[0][0]"),
         ("firstShelf", "obj.shelves[0]"),
         ("longestBook", "sorted(books, key=lambda book: book.pages)[-1]"),
         ("keenestReader", "Counter(b.borrower for b in books if b.borrower).most_common(1)[0][0]"),
@@ -348,6 +351,41 @@ def test_a_field_that_has_become_a_secret_is_not_read(model):
     reader.town = "sk-" + "A1b2" * 8
     with pytest.raises(CannotAnswer):
         semantic(reader).townInCapitals()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "len(obj[0]['password'])",
+        "list(obj[0].values())",
+        "str(obj[0])",
+        "dict(obj[0])",
+        "import os\nlen(obj) + len(os.environ['SERVICE' + '_TOKEN'])",
+    ],
+)
+def test_stored_code_that_was_altered_gets_no_secret(model, monkeypatch, code):
+    monkeypatch.setenv("SERVICE_TOKEN", "t0ps3cret-token")
+    model("len(obj)")
+    users = [{"name": "Ann", "password": "hunter2"}]
+    semantic(users).numberOfUsers()
+    store.add(dataclasses.replace(recipes.known()[0], code=code))
+    assert semantic(users).numberOfUsers() == 1
+
+
+def test_a_replay_that_is_shown_or_followed_up_hides_secrets(model):
+    server = model("max(obj, key=lambda user: user['age'])", "len(obj)")
+    users = [{"age": 3, "password": "hunter2-x", "note": "was hunter2-x"}]
+    assert semantic(users).oldestUser() is semantic(users).oldestUser() is users[0]
+    answer = finish(sending(users, "oldestUser", (), {}))
+    answer.ask("how many users?")
+    assert "hunter2" not in f"{answer.text} {answer.steps} {server.requests}"
+
+
+def test_an_answer_by_the_models_judgement_is_not_kept(model, library, monkeypatch):
+    model(PAGES)
+    monkeypatch.setattr(semobj.Answer, "basis", "judged")
+    semantic(library).totalPages()
+    assert recipes.known() == []
 
 
 @pytest.mark.parametrize("off", ["off", False, "0"])

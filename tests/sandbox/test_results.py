@@ -23,6 +23,7 @@ from semobj.errors import CannotAnswer, EvaluationError
 from semobj.sandbox.identity import reachable
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.packing import pack
+from semobj.sandbox.program import run_program
 from semobj.sandbox.unpacking import unpack
 from tests.sandbox import subjects
 from tests.sandbox.subjects import Book, Library, Loan, Node, Scratch, Shelf, ShelfError, Slotted, evaluate
@@ -99,6 +100,19 @@ def test_a_plain_result_does_not_pin_a_large_graph(monkeypatch):
     assert not walks
     assert evaluate(rows, "obj.pop()") is rows[-1]
     assert walks
+
+
+def test_a_program_that_is_run_again_finds_its_object_wherever_that_is_now():
+    rows = [[[n]] for n in range(300)]
+
+    def run():
+        code = "pick = obj[-1]\nwhile type(pick[0]) is list: pick = pick[0]\npick"
+        job = functools.partial(run_program, code)
+        return run_isolated(job, {"obj": rows}, Settings(), live=True, code=code).value
+
+    assert run() is run() is rows[-1][0]
+    rows.append([[[[1]]]])
+    assert run() is run() is rows[-1][0][0][0]
 
 
 def test_without_live_the_result_is_a_copy(isolated):

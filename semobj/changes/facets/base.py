@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -81,6 +81,10 @@ class Facet:
     def steps(self, state: Any) -> Iterable[Step]:
         """Return the step to each of `parts`."""
         return (Step(".<part>", pattern=".<part>") for _ in self.parts(state))
+
+    def stepper(self, state: Any) -> Callable[[int], Step]:
+        """Return a function that gives one of `steps`, for a state that may have millions."""
+        return list(self.steps(state)).__getitem__
 
     def same(self, before: Any, after: Any) -> bool:
         return bool(before == after)

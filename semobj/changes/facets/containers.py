@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -46,6 +46,9 @@ class SequenceItems(Facet):
 
     def steps(self, state: Items) -> Iterable[Step]:
         return map(item, range(len(state)))
+
+    def stepper(self, state: Items) -> Callable[[int], Step]:
+        return item
 
     def same(self, before: Items, after: Items) -> bool:
         return same_items(before, after)
@@ -100,9 +103,13 @@ class DictItems(Facet):
         return state[1] + state[0]
 
     def steps(self, state: Pairs) -> Iterator[Step]:
-        keys = state[0]
-        yield from (self._step(key, keys) for key in keys)
-        yield from (Step(".keys()[{!r}]", (index,), ".keys()[*]") for index in range(len(keys)))
+        return map(self.stepper(state), range(2 * len(state[0])))
+
+    def stepper(self, state: Pairs) -> Callable[[int], Step]:
+        keys, count = state[0], len(state[0])
+        return lambda at: (
+            self._step(keys[at], keys) if at < count else Step(".keys()[{!r}]", (at - count,), ".keys()[*]")
+        )
 
     def _step(self, key: object, keys: Items) -> Step:
         is_field = len(keys) <= _RECORD_KEYS and type(key) is str
@@ -153,6 +160,8 @@ def _without(members: Items, others: Iterable[object]) -> list[Any]:
 
 class SetItems(SequenceItems):
     """A copy of a set has another order, so members are told by themselves and not by position."""
+
+    stepper = Facet.stepper
 
     def steps(self, state: Items) -> Iterable[Step]:
         return (Step("{{{!r}}}", (member,), "{*}") for member in state)

@@ -1,0 +1,81 @@
+"""Running a recipe in isolation, and checking that it still applies."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Mapping, Sized
+from dataclasses import dataclass
+from typing import Any
+
+from semobj.agent.checks.ties import Ties
+from semobj.config import Settings
+from semobj.errors import EvaluationError
+from semobj.objects.kinds import is_missing
+from semobj.objects.preview import preview
+from semobj.recipes import secrecy
+from semobj.recipes.drift import Inspection
+from semobj.recipes.recipe import Recipe
+from semobj.sandbox.isolation import run_isolated
+from semobj.sandbox.masked import run_masked
+from semobj.sandbox.program import run_program
+from semobj.tools.code import Code
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A recipe's value now, or the reason not to trust it."""
+
+    value: Any = None
+    preview: str = ""
+    doubt: str = ""
+
+
+def replayed(recipe: Recipe, variables: Mapping[str, object], settings: Settings, *, shown: bool) -> Replay:
+    """Only a result that is to be `shown`, and so may reach a model later, has a preview."""
+    if not shown and settings.isolation != "none" and _names_no_secret(recipe.code):
+        # A reason for failing could quote a secret, so that is left to the masked run.
+        with contextlib.suppress(EvaluationError):
+            job = functools.partial(_replayed_unmasked, recipe)
+            if replay := run_isolated(job, variables, settings, live=True, masked=False, code=recipe.code):
+                return replay
+    try:
+        masked_job = functools.partial(_replayed, recipe, settings.share == "structure")
+        return run_masked(masked_job, variables, settings, live=True, code=recipe.code)
+    except EvaluationError as error:
+        return Replay(doubt=f"its code failed ({str(error).rstrip('.')})")
+
+
+@functools.lru_cache(maxsize=256)
+def _names_no_secret(code: str) -> bool:
+    with contextlib.suppress(SyntaxError, ValueError):
+        return secrecy.names_no_secret(Code(code))
+    return False
+
+
+def _replayed_unmasked(recipe: Recipe, variables: dict[str, Any]) -> Replay | None:
+    seen = Inspection(recipe, code := Code(recipe.code), variables)
+    replay = _checked(recipe, code, seen, variables)
+    return replay if not replay.doubt and secrecy.carries_no_secret(replay.value, seen) else None
+
+
+def _replayed(recipe: Recipe, structure_only: bool, variables: dict[str, Any]) -> Replay:
+    replay = _checked(recipe, code := Code(recipe.code), Inspection(recipe, code, variables), variables)
+    return dataclasses.replace(replay, preview=preview(replay.value, structure_only=structure_only))
+
+
+def _checked(recipe: Recipe, code: Code, seen: Inspection, variables: dict[str, Any]) -> Replay:
+    if change := next(seen.changes(), None):
+        return Replay(doubt=change)
+    ties = Ties()
+    ties.watch(tree := ast.parse(code.text))
+    value = run_program(tree, ties.variables | variables).value
+    if not recipe.allows_ties and (tie := next(ties.findings(code), None)):
+        return Replay(doubt=tie.text.rstrip("."))
+    if value is not None and is_missing(value):
+        return Replay(doubt=f"its result is {value}")
+    if seen.has_unseen_argument() and not (len(value) if isinstance(value, Sized) else value):
+        return Replay(doubt="it finds nothing for an argument that is not known to be in the data")
+    return Replay(value)
