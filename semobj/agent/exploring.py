@@ -13,13 +13,17 @@ from semobj.agent.strategy import Profile, Proposal, Strategy
 from semobj.errors import EvaluationError, UsageError
 from semobj.models.protocol import Message, Reply, Request, ToolCall, ToolSpec
 from semobj.models.tokens import count_tokens
+from semobj.objects.kinds import is_code
 from semobj.objects.secrets import redact
 from semobj.source.dossier import is_code_subject
+from semobj.tools.probing import RUN_TOOLS
+from semobj.tools.snippets import function_of
 from semobj.tools.workbench import Workbench
 
 _MOST_RESULT_TOKENS = 12_000
 _DROPPED = "(This result was dropped to save room.)"
-_RARER = ("follow", "probe", "profile", "tour", "summarise")
+_FOR_CODE = {"follow", "tour", *RUN_TOOLS}
+_ON_CODE = {"browse", "usages", *_FOR_CODE}
 
 
 class Exploring(Strategy):
@@ -67,13 +71,16 @@ class Exploring(Strategy):
         question = self.question
         kind = "Command" if question.is_command else "Message" if question.is_message else "Question"
         policies = ["words"] * self._route.is_in_words + ["plot"] * (self._route.kind == "plot")
+        if self._route.is_in_words and function_of(self.bench.variables["obj"]):
+            policies.append("refactor")
         task = briefing.task_text(kind, question, self.bench.sketch)
         return Message("user", f"{briefing.system_text(policies, None)}\n\n{task}".lstrip())
 
     def _specs(self) -> tuple[ToolSpec, ...]:
-        """A question about data mostly ends with its first request, which so does without the rarer tools."""
-        is_brief = not self._history and not self._route.is_in_words
-        left_out = _RARER if is_brief else ()
+        """Most questions are about data, and do without the tools for code until the model turns to it."""
+        called = {call.name for message in self._history for call in message.calls}
+        is_about_code = self._route.is_in_words or is_code(self.bench.variables["obj"]) or called & _ON_CODE
+        left_out = set() if is_about_code else _FOR_CODE | (set() if self._history else {"summarise"})
         return tuple(
             toolbox.spec_of(name, tool) for name, tool in self._tools.items() if name not in left_out
         )

@@ -86,7 +86,7 @@ def _run(call: ToolCall, inquiry: Inquiry, strategy: Strategy) -> Iterator[Event
     shown = call.arguments
     try:
         arguments = toolbox.arguments_of(call, tools)
-        shown = str(next(iter(arguments.values())))
+        shown = str(next(iter(arguments.values()), ""))
         yield Experiment(call.name, shown.strip())
         result = tools[call.name](**arguments)
     except (EvaluationError, UsageError) as error:

@@ -13,6 +13,7 @@ from semobj.agent.question import Question
 from semobj.errors import UsageError
 from semobj.models.protocol import Message, ToolCall, ToolSpec
 from semobj.models.text import new_call_id
+from semobj.tools.probing import RUN_TOOLS
 from semobj.tools.workbench import TOOLS, Workbench
 
 _FENCED = re.compile(r"```(?:python|py)?[ \t]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
@@ -84,6 +85,7 @@ Ending = Answer | Change | Explain | Judge | Summarise | Tour
 def tools_on(bench: Workbench, question: Question) -> dict[str, Callable[..., Any]]:
     """Return the tools by name. Those that end the work only wrap their arguments, for the loop to act on."""
     tools: dict[str, Callable[..., Any]] = {name: getattr(bench, name) for name in TOOLS}
+    tools |= {name: getattr(bench.run_tools, name) for name in RUN_TOOLS}
     tools |= {"change": Change} if question.is_command else {"answer": Answer}
     if question.takes_words:
         tools |= {"explain": Explain, "tour": Tour}

@@ -83,8 +83,10 @@ def _call(frame: FrameType, line: int, is_focus: bool, structure_only: bool) -> 
     place = "a cell" if code.co_filename in cells() else os.path.basename(code.co_filename)
     lines = [f"In {code.co_qualname} ({place}, line {line}):"]
     if not structure_only:
-        first = max(min(code.co_firstlineno, line), line - _LINES_BEFORE) if is_focus else line
-        source = redact(textwrap.dedent("".join(linecache.getlines(code.co_filename)[first - 1 : line])))
+        before = linecache.getlines(code.co_filename)[:line][-1 - _LINES_BEFORE * is_focus :]
+        # The copy of a frame does not know where its function starts.
+        starts = [place for place, text in enumerate(before) if f"def {code.co_name}(" in text]
+        source = redact(textwrap.dedent("".join(before[max(starts, default=0) :])))
         if source.strip():
             lines += [f"    {clip(one, 160)}" for one in source.rstrip().split("\n")]
             lines[-1] += "  # <- here" * is_focus

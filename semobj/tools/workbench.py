@@ -19,13 +19,15 @@ from semobj.source.dossier import dossier, is_code_subject
 from semobj.source.ranking import Embed, by_words
 from semobj.source.references import Usages, usages
 from semobj.tools.completion import completed
+from semobj.tools.following import follow
 from semobj.tools.hints import run_with_hints
 from semobj.tools.inspection import describe_part
+from semobj.tools.probing import RunTools
 from semobj.tools.removal import with_removal
 
 T = TypeVar("T")
 
-TOOLS = ("evaluate", "inspect", "browse", "usages")
+TOOLS = ("evaluate", "inspect", "browse", "usages", "follow")
 """The methods of a `Workbench` that a model may call."""
 _SKETCH_SECONDS = 4.0
 
@@ -42,6 +44,7 @@ class Workbench:
         embed: Embed = by_words,
     ) -> None:
         self.variables, self.settings, self.embed = variables, settings, embed
+        self.run_tools = RunTools(variables, settings)
         self.structure_only = settings.share == "structure"
         job = functools.partial(sketch, question=question, room=room, structure_only=self.structure_only)
         # A sketch reads iterators and runs properties.
@@ -85,6 +88,10 @@ class Workbench:
         """Show code that calls or implements `name`, favouring what matches `query`."""
         return self.run(_usages, name, query).sample(self.embed)
 
+    def follow(self, name: str) -> str:
+        """Show what a function or "file.py:line" uses, who calls it, and where its fields are set."""
+        return self.run(_follow, name)
+
 
 def _with_cells(texts: dict[str, str], job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
     restore(texts)
@@ -103,6 +110,10 @@ def _browse(name: str, _: Sketch, structure_only: bool, variables: dict[str, Any
     if name.strip() == "obj" and is_code_subject(variables["obj"]):
         return dossier(variables["obj"], LIMIT, structure_only)
     return browse(name, variables["obj"], variables, structure_only)
+
+
+def _follow(name: str, _: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
+    return follow(name, variables, structure_only)
 
 
 def _usages(name: str, query: str, _: Sketch, structure_only: bool, variables: dict[str, Any]) -> Usages:

@@ -9,6 +9,8 @@ import sys
 
 import pytest
 
+from benchmarks import prompts
+from benchmarks.cases import scoring
 from semobj import CannotAnswer, ask, semantic
 from semobj.agent.explanation import Explanation
 from tests.library import Shelf
@@ -129,6 +131,7 @@ def test_an_exception_comes_with_its_source_and_locals_but_no_secret(scripted, p
     )
     answer = ask(failure(), "why did this happen?")
     assert "return 10 / count  # <- here" in shown(server) and "where parts is []" in shown(server)
+    assert "count = len(parts)" in shown(server)
     assert "hunter2-and" not in str(server.requests)
     assert answer.value.snippets[0].result == "1"
 
@@ -231,3 +234,25 @@ def test_a_question_about_a_place_in_the_code_gets_a_tour(scripted, profile):
     answer = ask(fnmatch.filter, "where is a pattern compiled?")
     assert answer.value.stops[0].file == fnmatch.__file__ and "(fnmatch.py:" in answer.text
     assert answer.usage.requests == len(server.requests)
+
+
+def test_the_tools_for_code_are_offered_once_the_model_turns_to_code(scripted, library):
+    example = "obj.shelves[1].books[0].is_long"
+    experiments = [
+        call("browse", name="Book"),
+        call("follow", name="Library.__init__"),
+        call("probe", example=example, function="Book.is_long", expressions="self.pages"),
+        call("hits"),
+        call("profile", example=example),
+    ]
+    server = scripted([*experiments, call("answer", code="len(books)")])
+    _, followed, probed, hits, profiled, _ = ask(library, "how many books?").steps
+    assert "probe" not in tools(server, 0) and {"probe", "profile", "follow", "tour"} < tools(server, 1)
+    assert "Shelf" in followed.output and "410" in probed.output and "410" in hits.output
+    assert not profiled.failed
+
+
+def test_a_typical_first_request_is_small():
+    cases = scoring.load(prompts.HERE / "cases")
+    one_for_each_subject = {case.subject: case for case in cases}.values()
+    assert max(prompts.size_of(prompts.first_request(case)) for case in one_for_each_subject) <= 1500

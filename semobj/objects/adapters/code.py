@@ -70,7 +70,8 @@ def variables_of(frame: FrameType) -> dict[str, object]:
     """Return a frame's locals. Of a module or a cell, which holds much else, the data that its code names."""
     if frame.f_code.co_name != "<module>":
         return dict(frame.f_locals)
-    named = {name: frame.f_locals[name] for name in frame.f_code.co_names if name in frame.f_locals}
+    names = frame.f_code.co_names or list(frame.f_locals)  # A copy has no code, and holds only those.
+    named = {name: frame.f_locals[name] for name in names if name in frame.f_locals}
     return {name: value for name, value in named.items() if not name.startswith("_") and not is_code(value)}
 
 
