@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from semobj.agent import briefing, jury, review, shapes, toolbox
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
+from semobj.agent.thread import Thread
 from semobj.agent.tidy_view import tidy_text
 from semobj.agent.trial import Trial
 from semobj.models.protocol import Message, Reply, Request, ToolCall
 from semobj.objects.secrets import redact
+from semobj.tools.completion import as_written
 from semobj.tools.workbench import Workbench
 
 _FENCE = "```python\n"
@@ -25,6 +27,7 @@ class Drafting(Strategy):
     def __init__(self, profile: Profile, bench: Workbench, question: Question, turns: Sequence[Turn]) -> None:
         super().__init__(profile, bench, question, turns)
         attempts = profile.command_attempts if question.is_command else profile.attempts
+        self._thread = Thread(self.turns, question.text, bench.sketch)
         self._plan = [(attempt, shape) for attempt in attempts if (shape := self._shape_of(attempt))]
         self._attempt, self._shape = self._plan[0]
         self._jury = jury.Jury()
@@ -41,11 +44,10 @@ class Drafting(Strategy):
     def _conversation(self) -> tuple[Message, ...]:
         messages = []
         heading = f"{self.bench.sketch.text}\n\n"
-        for turn in self.turns:
-            code = turn.code or 'decline("no answer")'
+        for turn, code in zip(self.turns, self._thread.programs, strict=True):
             messages += [Message("user", f"{heading}Q: {redact(turn.question)}"), _program(code)]
             heading = ""
-        label = "Do" if self.question.is_command else "Q"
+        label = "Do" if self.question.is_command else f"{self._thread.note}Q"
         messages.append(
             Message("user", heading + briefing.task_text(label, self.question, self.bench.sketch))
         )
@@ -56,7 +58,7 @@ class Drafting(Strategy):
     def next_request(self) -> Request:
         if self._under_review:
             return review.request_for(self.question.text, self._under_review.code, self.bench.sketch)
-        failed = [trial for trial in self.held_back if trial.findings]
+        failed = [trial for trial in self.held_back if any(one.repairable for one in trial.findings)]
         while self._plan:
             self._attempt, self._shape = self._plan.pop(0)
             if self._attempt.only_if_blind and self._logprob is not None:
@@ -65,7 +67,7 @@ class Drafting(Strategy):
                 return self._request()
             if failed:
                 advice = Message("user", f"{redact(failed[-1].objections)} Write it again.")
-                return self._request(_program(failed[-1].code), advice)
+                return self._request(_program(as_written(failed[-1].code, self.bench.sketch)), advice)
         raise self.giving_up(self._jury.reason())
 
     def _request(self, *afterwards: Message) -> Request:
@@ -89,8 +91,10 @@ class Drafting(Strategy):
         if attempt.style == "change":
             return shapes.change_for(self.question.text, self.bench.sketch)
         if attempt.style == "line":
-            return shapes.line_for(self.bench.sketch, self.bench.variables)
-        return shapes.loop_for(self.question.text, self.bench.sketch)
+            if self._thread.is_amended:
+                return shapes.Shape(self._thread.opening)
+            return shapes.line_for(self.bench.sketch, [*self.bench.variables, *self._thread.names])
+        return shapes.loop_for(self._thread.whole_question, self.bench.sketch)
 
     def read(self, reply: Reply) -> Sequence[ToolCall]:
         if trial := self._under_review:
@@ -102,7 +106,10 @@ class Drafting(Strategy):
             self.accepted = Proposal(trial)
             return ()
         self._logprob = _likelihood(reply, self._shape)
-        return () if reply.cut_short else toolbox.calls_in(reply.message, self.final_tool)
+        written = reply.message.text.partition(_FENCE)[2]
+        text = reply.message.text.replace(written, self._thread.completed(written), 1)
+        message = dataclasses.replace(reply.message, text=text)
+        return () if reply.cut_short else toolbox.calls_in(message, self.final_tool)
 
     def observed(self, call: ToolCall, output: str) -> None:
         """A small model is offered no experiments, so there is no place to put a result."""

@@ -12,7 +12,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from semobj.agent.checks.form import asks_for_extreme, form_of
+from semobj.agent.checks.form import asks_for_distinct, asks_for_extreme, asks_per_group, form_of
+from semobj.agent.table_shapes import steps_for
 from semobj.objects.sketch import Sketch
 
 _RULES = r"""
@@ -71,22 +72,31 @@ _COUNT = _loop("count = 0", '"count" text?')
 _DISTINCT = _loop("found = set()", '"len(found)"')
 _AMOUNT = _loop("values = []", '("sum" | "mean" | "median" | "max" | "min") "(values)" text?')
 _LIST = _loop("found = []", '"found" text?')
+_PICK = _loop("found = []", '("max" | "min") "(found" text')
+_GROUPS = _loop("totals = Counter()", '"dict(totals)"')
+_IN_TIME = re.compile(r"\b(latest|newest|earliest|oldest|youngest|most recent|when .* (last|first))\b", re.I)
 _ANY = _shape("", r'("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"?)', 1)
 
 
 def loop_for(question: str, sketch: Sketch) -> Shape | None:
     """Return the loop that suits the question's form, if one does and there is something to loop over."""
+    if "pandas.DataFrame" in sketch.classes and (steps := steps_for(question, sketch)):
+        return _shape("rows = obj", steps)
     if not any(field.code.startswith("for ") for field in sketch.fields):
         return None
     form = form_of(question)
     if form == "count":
-        return _DISTINCT if re.search(r"\b(different|distinct|unique)\b", question, re.IGNORECASE) else _COUNT
+        return _DISTINCT if asks_for_distinct(question) else _COUNT
     if form == "amount":
         return _AMOUNT
     if form == "things":
         return _LIST
+    if _IN_TIME.search(question):
+        return _PICK
     if asks_for_extreme(question):
         return _RANKING
+    if asks_per_group(question):
+        return _GROUPS
     return _ANY if sketch.mentions and form is None else None
 
 

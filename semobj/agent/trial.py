@@ -84,7 +84,7 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
     else:
         findings += [
             *check_reading(parsed, bench.variables),
-            *check_follow_up(parsed, question, bench.sketch),
+            *check_follow_up(parsed, question),
             *check_spellings(parsed, bench.sketch),
             *check_units(parsed, question.text, bench.sketch),
         ]
@@ -124,6 +124,7 @@ def _run_and_check(
     except (SyntaxError, ValueError) as error:
         return Trial(code, (Finding(f"{type(error).__name__}: {error}", blocks=True),))
     ties = Ties()
+    ties.watch(watch.tree)
     try:
         value = run_program(watch.tree, ties.variables | variables | watch.variables).value
     except SecretUsed:

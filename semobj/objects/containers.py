@@ -41,8 +41,8 @@ def sample(containers: Sequence[Collection[Any]]) -> tuple[list[Any], int]:
     if len(containers) == 1 and type(only := containers[0]) in (list, tuple):
         return list(only[::step]), total  # type: ignore[index]
     # A lazy sequence may be too long to step through.
-    everything = itertools.islice(itertools.chain.from_iterable(containers), 400 * SAMPLE_SIZE)
-    return list(itertools.islice(everything, 0, None, step)), total
+    everything = containers[0] if len(containers) == 1 else itertools.chain.from_iterable(containers)
+    return list(itertools.islice(everything, 0, 400 * SAMPLE_SIZE, step)), total
 
 
 def are_rows(collections: Sequence[Any]) -> bool:

@@ -8,12 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from semobj.objects import words
 from semobj.objects.outline import MINOR, Line
 
 _TOKEN = re.compile(r"""[^\s,;?!"'()\[\]=]+""")
+_WORD = re.compile(r"[^\W_]+")
 _LONGEST_PHRASE = 5
 _LONGEST_VALUE = 80
 
@@ -34,13 +35,13 @@ class Mention:
 
 def normal(text: str) -> str:
     """Reduce text to what a person would count as the same value."""
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return " ".join(_WORD.findall(text.casefold()))
 
 
 def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
     """Return the question's phrases that are values, longest first and none inside another."""
     lines = [line for line in lines if line.rank < MINOR]
-    known = _known_values(lines)
+    known = _known_values(lines, {word[0] for word in normal(question).split()})
     names = {stem for line in lines for stem in words.stems(line.name)}
     tokens = [token.rstrip(".:") for token in _TOKEN.findall(question)]
     mentions, taken = [], set[int]()
@@ -56,7 +57,7 @@ def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
             if match:
                 taken.update(span)
                 spellings, places = known[match]
-                certain = not is_name and (match == key or words.stem(match) == words.stem(key))
+                certain = not is_name and _squashed(match) == _squashed(key)
                 mentions.append(Mention(phrase, tuple(spellings)[:4], tuple(places)[:3], certain))
     starts = {words.stem(key.partition(" ")[0]): key for key in reversed(known) if " " in key}
     for position, token in enumerate(tokens):
@@ -72,17 +73,25 @@ def find_mentions(question: str, lines: Iterable[Line]) -> list[Mention]:
     return mentions
 
 
-def _known_values(lines: Sequence[Line]) -> dict[str, tuple[dict[str, None], dict[str, None]]]:
+def _known_values(
+    lines: Sequence[Line], initials: set[str]
+) -> dict[str, tuple[dict[str, None], dict[str, None]]]:
+    """Index the values with their spellings and places. Only one with a word that starts right can match."""
     known: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
     for line in lines:
-        texts = (
-            v.name if isinstance(v, enum.Enum) else v for v in line.values if isinstance(v, str | enum.Enum)
-        )
+        kinds = {cls for cls in set(map(type, line.values)) if issubclass(cls, str | enum.Enum)}
+        held: list[Any] = [value for value in line.values if type(value) in kinds] if kinds else []
+        texts = held if kinds == {str} else [v.name if isinstance(v, enum.Enum) else v for v in held]
         for text, _ in Counter(texts).most_common():
-            if text and len(text) <= _LONGEST_VALUE:
+            may_match = not text.isalnum() or text.casefold()[0] in initials
+            if text and len(text) <= _LONGEST_VALUE and may_match:
                 spellings, places = known.setdefault(normal(text), ({}, {}))
                 spellings[text] = places[line.code] = None
     return known
+
+
+def _squashed(key: str) -> str:
+    return words.stem(key.replace(" ", ""))
 
 
 def _near(key: str, known: Iterable[str]) -> str | None:
@@ -90,5 +99,5 @@ def _near(key: str, known: Iterable[str]) -> str | None:
     if len(key) < 4 or any(char.isdigit() for char in key):
         return None
     alike = [value for value in known if value[:1] == key[0] and abs(len(value) - len(key)) <= 3]
-    forms = [value for value in alike if words.stem(value) == words.stem(key)]
+    forms = [value for value in alike if _squashed(value) == _squashed(key)]
     return next(iter(forms or difflib.get_close_matches(key, alike, 1, 0.85)), None)

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from semobj.objects.kinds import is_a, is_missing, is_scalar
+from semobj.objects.kinds import is_a, is_missing, is_scalar_class
 from semobj.objects.preview import preview, structure
 
 _MOST_CATEGORIES = 8
@@ -25,8 +25,9 @@ def summarise(values: Sequence[object], *, complete: bool = True, structure_only
         return structure(only) if structure_only else preview(only, 90) + _time_remark(values)
     if not present:
         return "None" if values else "empty"
-    gaps = next((", or None" if v is None else ", or NaN" for v in values if is_missing(v)), "")
-    kinds = " or ".join(name for name, _ in Counter(type(v).__name__ for v in present).most_common(3))
+    missing = filter(is_missing, values if len(present) < len(values) else ())
+    gaps = next((", or None" if value is None else ", or NaN" for value in missing), "")
+    kinds = " or ".join(cls.__name__ for cls, _ in Counter(map(type, present)).most_common(3))
     if structure_only or kinds == "bool":
         return kinds + gaps
     return _examples(present, kinds, complete) + _time_remark(present) + gaps
@@ -34,8 +35,9 @@ def summarise(values: Sequence[object], *, complete: bool = True, structure_only
 
 def _examples(values: Sequence[Any], kinds: str, complete: bool) -> str:
     counts: Counter[object] = Counter()
+    scalars = set(filter(is_scalar_class, set(map(type, values))))
     with contextlib.suppress(TypeError):
-        counts.update(value for value in values if is_scalar(value))
+        counts.update([value for value in values if type(value) in scalars])
     first = values[0]
     if " " not in kinds and isinstance(first, datetime.date):
         with contextlib.suppress(TypeError):

@@ -42,6 +42,7 @@ class Survey:
         self._run_code, self._structure_only = run_code, structure_only
         self._names = {*variables, *dir(builtins), *keyword.kwlist}
         self._classes: dict[type, str] = {}
+        self._describers: dict[type, Callable[[Place], None]] = {}
         self._seen: dict[int, tuple[object, str]] = {}
         self._work: deque[Callable[[], None]] = deque()
         self._line_count = self._value_count = 0
@@ -76,7 +77,9 @@ class Survey:
 
     def _describe(self, place: Place) -> None:
         self._value_count += len(place.values)
-        parts = [value for value in place.values if not is_scalar(value) and not is_code(value)]
+        samples = {type(value): value for value in place.values}
+        compound = {cls for cls, value in samples.items() if not is_scalar(value) and not is_code(value)}
+        parts = [value for value in place.values if type(value) in compound] if compound else []
         if place.depth == 0 and self._run_code and adapter_for(type(place.values[0])):
             return self._adapt(place)
         if not parts:
@@ -123,6 +126,11 @@ class Survey:
         self.bindings.setdefault(cls.__name__, f"type({instance})")
 
     def _describer(self, value: object) -> Callable[[Place], None]:
+        if type(value) not in self._describers:
+            self._describers[type(value)] = self._choose_describer(value)
+        return self._describers[type(value)]
+
+    def _choose_describer(self, value: object) -> Callable[[Place], None]:
         if self._run_code and adapter_for(type(value)):
             return self._adapt
         if containers.is_mapping(value, run_code=self._run_code):
@@ -248,10 +256,10 @@ class Survey:
                 self._add(place, type(mappings[0]).__name__)
             self._fields(place, mappings, "{}[{!r}]")
         else:
-            pairs, total = containers.sample([mapping.items() for mapping in mappings])
-            place = replace(place, complete=place.complete and len(pairs) == total)
-            keys, values = zip(*pairs, strict=True)
-            if key_field := peers.key_field_of(pairs[:20]):
+            keys, total = containers.sample(mappings)
+            values, _ = containers.sample([mapping.values() for mapping in mappings])
+            place = replace(place, complete=place.complete and len(keys) == total)
+            if key_field := peers.key_field_of(list(zip(keys[:20], values, strict=False))):
                 keyed = replace(
                     place, remark="; ".join(filter(None, [f"keyed by {key_field}", place.remark]))
                 )

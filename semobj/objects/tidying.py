@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import datetime
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from semobj.objects.kinds import is_missing
@@ -29,8 +30,8 @@ def differ_in_spelling(values: Sequence[object]) -> bool:
     """Tell whether some texts differ only in letter case or in the spaces around them."""
     # In flags, symbols and other very short texts, letter case has meaning.
     distinct = {value for value in values if type(value) is str}
-    texts = [text for text in distinct if sum(map(str.isalpha, text[:9])) > 1]
-    return len({text.strip().lower() for text in texts}) < len(texts)
+    folded = Counter(text.strip().lower() for text in distinct)
+    return any(count > 1 and sum(map(str.isalpha, text[:9])) > 1 for text, count in folded.items())
 
 
 def tidy_form(code: str, values: Sequence[object]) -> str | None:

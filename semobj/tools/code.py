@@ -22,7 +22,9 @@ class Finding:
     optional: bool = False
     """The fix is an improvement, and the program stands without it."""
     absent: str | None = None
-    """A name or value that the program counted on, and that the subject does not have anywhere."""
+    """A name that the program counted on, and that the subject does not have anywhere."""
+    repairable: bool = True
+    """Telling a small model of it may lead to a better program."""
 
 
 class Code:

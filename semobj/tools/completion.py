@@ -54,7 +54,11 @@ def as_written(text: str, sketch: Sketch) -> str:
 
 def with_definitions(text: str, lines: list[str]) -> str:
     """Put the lines before the program, imports first."""
-    return "\n".join([*sorted(lines, key=lambda line: not line.startswith(("import ", "from "))), text])
+    imports, rest = re.findall(r"(?s)\A((?:(?:import|from) [^\n(]*\n)*)(.*)", text)[0]
+    ordered = sorted(
+        [*imports.splitlines(), *lines], key=lambda line: not line.startswith(("import ", "from "))
+    )
+    return "\n".join([*dict.fromkeys(ordered), rest])
 
 
 def definition(name: str, text: str, bindings: Mapping[str, str]) -> str | None:

@@ -184,7 +184,7 @@ def test_a_row_of_one_cell_is_unwrapped():
     assert tried(db, "how many rows?", "obj.execute('SELECT count(*) FROM t')").value == 1
     db.execute("INSERT INTO t VALUES (6)")
     assert tried(db, "how many rows?", "obj.execute('SELECT count(*) FROM t').fetchall()").value == 2
-    assert tried(db, "size", "obj.execute('SELECT size FROM t')").findings[0].absent == "size"
+    assert "No table has `size`" in tried(db, "size", "obj.execute('SELECT size FROM t')").objections
 
 
 @pytest.mark.parametrize(
@@ -276,3 +276,69 @@ def test_on_a_table_which_asks_for_the_naming_cell():
 def test_returns(returns, code, value):
     trial = tried(pd.DataFrame({"n": [1, 2]}), "tell me", code, returns=returns)
     assert trial.blocked if value is None else repr(trial.value) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "value"),
+    [
+        ("thickest volume", "max(book.pages for book in books)", lambda library: library.shelves[1].books[0]),
+        (
+            "largest number of pages",
+            "max(book.pages for book in books)",
+            lambda library: library.shelves[1].books[0].pages,
+        ),
+        (
+            "when was the last one bought?",
+            "max(books, key=lambda book: book.bought)",
+            lambda library: max(book.bought for shelf in library.shelves for book in shelf.books),
+        ),
+    ],
+)
+def test_the_result_is_the_thing_or_the_measure_or_the_moment_as_asked(library, question, code, value):
+    trial = tried(library, question, code)
+    assert (trial.value, trial.findings) == (value(library), ())
+
+
+def test_a_tag_counts_among_others_unless_the_question_says_only():
+    posts, code = (
+        [{"tags": ["new"]}, {"tags": ["new", "hot"]}, {"tags": []}],
+        "sum(p['tags'] == ['new'] for p in obj)",
+    )
+    assert tried(posts, "how many are new?", code).value == 2
+    assert tried(posts, "how many are only new?", code).value == 1
+
+
+def test_a_tie_in_a_frame_is_a_doubt():
+    frame = pd.DataFrame({"team": ["a", "b", "c"], "goals": [3, 3, 1]})
+    assert "2 tie" in tried(frame, "best team", "obj.loc[obj['goals'].idxmax(), 'team']").objections
+    assert not tried(frame, "worst team", "obj.loc[obj['goals'].idxmin(), 'team']").findings
+
+
+def test_a_search_in_a_column_ignores_case_and_gaps():
+    frame = pd.DataFrame({"remark": ["Late again", "too late", None, "fine"]})
+    assert tried(frame, "how many say late?", "len(obj[obj['remark'].str.contains('late')])").value == 2
+
+
+def test_a_programs_own_import_comes_before_the_definitions_that_need_it():
+    frame = pd.DataFrame({"due": ["25/03/2024", "01/02/2024"]})
+    trial = tried(frame, "first due", "import pandas as pd\nobj['due'].min()")
+    assert trial.value == value_alone(trial.code, frame) == pd.Timestamp(2024, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "condition", "is_doubted"),
+    [
+        ("just the long ones", "book.is_long", True),
+        ("just the long ones", "book.is_long and book.bought.year == 2022", False),
+        ("and in 2020?", "book.bought.year == 2020", False),
+        ("and in 2022?", "book.bought.year == 2022", True),
+        ("and the long ones in any year?", "book.is_long", False),
+        ("how many books are long?", "book.is_long", False),
+    ],
+)
+def test_a_follow_up_keeps_each_condition_that_it_does_not_replace(library, question, condition, is_doubted):
+    count = "sum(1 for shelf in obj.shelves for book in shelf.books if {})"
+    earlier = count.format("book.bought.year == 2022")
+    assert (
+        bool(tried(library, question, count.format(condition), earlier_code=earlier).findings) == is_doubted
+    )

@@ -2,6 +2,7 @@
 
 import itertools
 
+import pandas as pd
 import pytest
 
 from semobj import CannotAnswer, ask
@@ -104,3 +105,34 @@ def test_a_server_without_log_probabilities_works(scripted, library):
     server = scripted(itertools.repeat(say("```python\nlen(books)\n```")), profile="small")
     assert ask(library, "how many books?").value == 4
     assert not any("tools" in request for request in server.requests)
+
+
+def test_an_amendment_begins_as_the_last_program_did(library):
+    first = "sum(1 for book in books if book.bought.year == 2022)"
+    model = Scripted((first, -0.1), (first.replace("2022", "2020"), -0.1))
+    asked(library, "how many books from 2022?", model).ask("and 2020?")
+    assert model.requests[1].prefill.endswith("\nsum(1 for book in books if")
+    assert first in model.requests[1].messages[-2].text
+    assert "books = " not in model.requests[1].messages[-2].text
+
+
+def test_it_is_the_last_answer_and_the_code_still_stands_alone(library):
+    model = Scripted(
+        ("max(books, key=lambda book: book.pages)", -0.1),
+        ("the_thickest_book.borrower", -0.1),
+        ("the_borrowed.town", -0.1),
+    )
+    answer = asked(library, "thickest book", model).ask("who borrowed it?").ask("and their town?")
+    assert "the_thickest_book  # the last answer: Book(" in model.requests[1].messages[-1].text
+    *setup, last = answer.code.splitlines()
+    exec("\n".join(setup), scope := {"obj": library})
+    assert eval(last, scope) == answer.value == library.shelves[1].books[0].borrower.town
+
+
+def test_a_frame_gets_a_second_program_over_its_own_columns():
+    frame = pd.DataFrame({"team": ["a", "b"], "cost": ["$1,000", "$20"]})
+    model = Scripted(("obj['cost'].sum()", -4), ("rows = obj\nrows['cost'].sum()", -4))
+    assert asked(frame, "total cost", model).value == 1020
+    assert model.requests[1].prefill.endswith("rows = obj")
+    assert "'cost'" in model.requests[1].grammar
+    assert "'team'" not in model.requests[1].grammar

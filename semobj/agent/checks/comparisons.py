@@ -119,7 +119,7 @@ def _never_matched(
             rights = [word for text in rights for word in str(text).split()]
         else:
             rights = _members([pair[1] for pair in comparison.pairs[:200]])
-    if not lefts or not rights:
+    if not lefts or not rights or (isinstance(right, ast.Constant) and right.value == ""):
         return None
     for varying, values, fixed, wanted in ((left, lefts, right, rights), (right, rights, left, lefts)):
         in_container = varying is right and isinstance(node.ops[0], ast.In | ast.NotIn)

@@ -4,30 +4,38 @@ from __future__ import annotations
 
 import ast
 import datetime
+import difflib
 import numbers
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from semobj.objects import words
-from semobj.objects.kinds import is_a, is_code, is_missing
+from semobj.objects.kinds import is_a, is_code, is_missing, is_scalar
 from semobj.objects.sketch import Sketch
+from semobj.objects.state import fields_of
 from semobj.tools.code import Code, Finding
 
 Form = Literal["count", "amount", "thing", "things", "moment", "truth"]
 
-_SEVERAL = r"\b(per|each|every|by|grouped|breakdown|distribution|top \d+|respectively)\b"
+# "by" groups in "sales by region", and does not in "sales by 'Ann'" or "written by Ann Lee".
+_SEVERAL = r"\b(per|each|every|grouped|breakdown|distribution|top \d+|respectively)\b|(?<!ed) by [a-z]+$"
 _NO_SUPERLATIVES = "request|interest|manifest|digest|guest|forest|suggest|pytest|unittest"
 _SUPERLATIVE = rf"\b(?<!at )(?!{_NO_SUPERLATIVES})(most|least|best|worst|top|\w{{3,}}est)\b"
 _FORMS: tuple[tuple[Form, str], ...] = (
     ("things", r"^(list|names of|all)\b|^(which|what) (\w+ )?\w+[^su]s (are|have|were|do)\b"),
     ("thing", rf"^(which|who|whose)\b|^\w+( \w+)? (with|having) (the )?{_SUPERLATIVE}"),
-    ("count", r"^(\w+ )?how (many|often)\b|^(the |total )?(number|num|no) of\b|^count\b|^\w+ count\b"),
+    ("amount", r"^how many ((milli)?seconds|minutes|hours|(kilo)?(grams|met(re|er)s)|kg|km|\w*bytes)\b"),
+    (
+        "count",
+        r"\bhow many$|^(\w+ )?how (many|often)\b|^(the |total )?(number|num|no) of\b|^count\b|^\w+ count\b",
+    ),
     ("amount", r"^how (much|long|big|old|far|high|large|wide|heavy)\b"),
     ("amount", r"^(what (is|s|was) )?(the )?(\w+ )?(total|sum|combined|average|avg|mean|median)\b"),
     ("moment", r"^when\b|^(what|which) (date|time)\b"),
     ("truth", r"^(is|are|was|were|does|do|did|has|have|can)\b(?!.* or )(?! you\b)"),
 )
+_DISTINCT = ("different", "distinct", "unique", "uniq")
 _TALLIES = ("len", "sum", "count", "mean", "nunique")
 
 
@@ -35,11 +43,19 @@ def form_of(question: str) -> Form | None:
     """Tell which form the question's opening words ask for, if they do."""
     text = " ".join(words.split(question))
     form = next((form for form, pattern in _FORMS if re.search(pattern, text)), None)
-    return None if form in ("count", "amount") and re.search(_SEVERAL, text) else form
+    return None if form in ("count", "amount") and asks_per_group(question) else form
 
 
 def asks_for_extreme(question: str) -> bool:
     return bool(re.search(_SUPERLATIVE, " ".join(words.split(question))))
+
+
+def asks_for_distinct(question: str) -> bool:
+    return any(difflib.get_close_matches(word, _DISTINCT, 1, 0.9) for word in words.split(question))
+
+
+def asks_per_group(question: str) -> bool:
+    return bool(re.search(_SEVERAL, question.strip(" ?.!\n")))
 
 
 def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
@@ -72,6 +88,11 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
             else None
         )
         yield Finding("The question asks when, and the result is a raw timestamp.", fix)
+    elif form == "moment" and not is_scalar(value) and type(value) not in (tuple, list):
+        fields = value if type(value) is dict else fields_of(value)
+        times = [name for name, field in fields.items() if isinstance(field, datetime.date)]
+        step = ("{{}}[{!r}]" if type(value) is dict else "{{}}.{}").format(*times) if len(times) == 1 else ""
+        yield Finding(f"The question asks when, and the result is a {kind}.", step and code.with_result(step))
     elif form in ("thing", "things") and (_is_truth(value) or (_is_number(value) and _is_tally(code))):
         yield Finding("The question asks which one, and the result is a measure of it.")
     elif (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import numbers
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +16,15 @@ from semobj.objects.state import fields_of
 from semobj.tools.code import Code, Finding
 
 _HEAD = re.compile(r"^(?:which|what) (\w+) |^(?:the )?(\w+) (?:with|having) ")
+# "Highest" and its like mostly go with a measure, and "longest" or "cheapest" with a thing.
+_SUPERLATIVE_THING = re.compile(
+    r"^(what (is|s|was) )?(the |our |my |your )?(?!high|low|great|best|worst|lat|earl)(\w+est|most \w+)"
+    r"( (?!in |of |on |for |by )\w+)*? (?P<noun>\w+)( (in|of|on|for|by|from) |$)"
+)
+_MEASURES = words.stems(
+    "amount age cost count delay distance duration fee gap length number price salary score size speed sum "
+    "temperature time total value wage wait weight"
+)
 _ASKS_FOR_A_NAME = words.stems("name called title label id number key code")
 
 
@@ -27,6 +37,8 @@ def check_naming(
             yield from _other_kind(value, found[1] or found[2], sketch)
     elif type(value) in (int, float) and (swapped := _ranked_by_measure(code, text)):
         yield swapped
+    elif isinstance(value, numbers.Real) and (measured := _measure_for_thing(code, text)):
+        yield measured
     elif type(value) in (str, int) and _wants_an_object(text):
         yield from _named_object(value, code, words.stems(text), sketch, variables)
 
@@ -65,6 +77,25 @@ def _ranked_by_measure(code: Code, text: str) -> Finding | None:
                     return Finding("The result is a measure, not the thing that it measures.")
                 mended = f"{tally}[{member}] += {ast.unparse(key)}"
                 return Finding(f"The result is a measure; write `{mended}`.", code.replaced((step, mended)))
+    return None
+
+
+def _measure_for_thing(code: Code, text: str) -> Finding | None:
+    """Catch `max(trip.km for trip in trips)` for "longest trip", which asks for the trip."""
+    found = _SUPERLATIVE_THING.search(text)
+    match code.origin(code.result):
+        case ast.Call(ast.Name("max" | "min" as pick), [ast.GeneratorExp() | ast.ListComp() as each], []) if (
+            found
+        ):
+            measure, member = ast.unparse(each.elt), ast.unparse(each.generators[-1].target)
+            asked = words.stems(found["noun"])
+            own = words.stems(re.split(r"\W+", measure.rstrip("'\"])"))[-1]) - words.stems(member)
+            if asked & (own | _MEASURES) or not member.isidentifier():
+                return None
+            members = ast.unparse(ast.GeneratorExp(ast.Name(member), each.generators))
+            choice = f"{pick}({members}, key=lambda {member}: {measure})"
+            fix = code.replaced((code.tree.body[-1], choice))
+            return Finding(f"The question asks for a thing, not its measure; write `{choice}`.", fix)
     return None
 
 

@@ -10,13 +10,15 @@ from semobj.agent.question import Question
 from semobj.objects import words
 from semobj.objects.grounding import normal
 from semobj.objects.sketch import Sketch
-from semobj.tools.code import Code, Finding, names_in
+from semobj.tools.code import Code, Finding, names_in, operand
 
 _POSITIONS = words.stems(
     "first second third last latest newest oldest earliest initial final top next recent"
 )
 
 _GENERAL = words.stems("name number count total value type id key day date time line size default text")
+_IDENTIFIERS = frozenset(["id", "no", "nr", "ref", "number", "key", "code"])
+_ALONE = frozenset(["only", "just", "alone", "exactly", "nothing", "sole", "solely"])
 _OF_MANY = re.compile(r"one of |bool|\w+ (like|from) ")
 
 
@@ -93,7 +95,19 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
         if normal(number) not in written:
             yield Finding(f"The question says {number}, and the program does not use it.")
     yield from _positions(code, question.text, sketch)
+    yield from _whole_lists(code, question.text)
     yield from _unread_fields(code, question.text, sketch)
+
+
+def _whole_lists(code: Code, question: str) -> Iterator[Finding]:
+    """Catch `tags == ['new']`, which misses whatever has a second tag."""
+    for node in code.nodes(ast.Compare) if _ALONE.isdisjoint(words.split(question)) else ():
+        match node:
+            case ast.Compare(
+                held, [ast.Eq()], [ast.List([ast.Constant() as one]) | ast.Set([ast.Constant() as one])]
+            ):
+                test = f"{ast.unparse(one)} in {operand(held)}"
+                yield Finding(f"There may be others beside it; test `{test}`.", code.replaced((node, test)))
 
 
 def _unread_fields(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
@@ -103,7 +117,8 @@ def _unread_fields(code: Code, question: str, sketch: Sketch) -> Iterator[Findin
     unused -= {stem for mention in sketch.mentions for stem in words.stems(mention.phrase)}
     for field in sketch.fields:
         is_column = field.name and not field.code.startswith("for ") and _OF_MANY.match(field.note)
-        if is_column and set() < words.stems(field.name) <= unused:
+        names_the_row = not _IDENTIFIERS.isdisjoint(words.split(field.name))
+        if is_column and not names_the_row and set() < words.stems(field.name) <= unused:
             yield Finding(f"The question speaks of `{field.code}`, and the program does not read it.")
             return
 
@@ -115,6 +130,7 @@ def _positions(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
     collections = {loop.name for loop in sketch.loops} | {
         loop.clauses.rpartition(" in ")[2] for loop in sketch.loops
     }
+    collections |= {field.code for field in sketch.fields if re.match(r"list of [A-Z]", field.note)}
     for node in code.nodes(ast.Subscript):
         fixed = isinstance(node.slice, ast.Constant) and type(node.slice.value) is int
         if fixed and ast.unparse(node.value) in collections:
