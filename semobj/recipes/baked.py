@@ -8,13 +8,17 @@ from __future__ import annotations
 import ast
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from semobj.agent.checks.form import asks_for_extreme
 from semobj.objects import words
+from semobj.objects.kinds import is_code, is_library_class
+from semobj.objects.state import fields_of
 from semobj.recipes import terms
 from semobj.recipes.drift import Inspection, is_named, said_in
 from semobj.recipes.recipe import Recipe
+from semobj.recipes.shape import VARIABLES
 from semobj.tools.code import Code
 
 _RELATIVE_TIME = re.compile(
@@ -25,10 +29,13 @@ _CLOCK = re.compile(r"today|now\b|current_(date|time)|\btime\(\)|max\(", re.IGNO
 _IDENTIFIER = re.compile(r"(\b|_)(name|title|label|id|keys?|code|sku|e?mail|number|no|index|i|idx)\W*$", re.I)
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1}
 _UNITS = frozenset({0, 1, 2, 3, 7, 10, 12, 24, 60, 100, 365, 1000, 1024, 3600, 86400, 10**6})
-_VIEWS = ("values", "items", "keys", "splitlines")
+_VIEWS = ("values", "items", "keys", "split", "splitlines")
+_OWN_DEPTH, _OWN_FIELDS = 3, 40
 
 
-def baked_in(recipe: Recipe, seen: Inspection, explored: Sequence[str]) -> Iterator[str]:
+def baked_in(
+    recipe: Recipe, seen: Inspection, explored: Sequence[str], variables: Mapping[str, object]
+) -> Iterator[str]:
     """Name what is baked in. `explored` is what the model's experiments showed it."""
     code, said = Code(recipe.code), said_in(recipe)
     given = {abs(number + step) for number in _numbers(said) for step in (-1, 0, 1)}
@@ -38,8 +45,30 @@ def baked_in(recipe: Recipe, seen: Inspection, explored: Sequence[str]) -> Itera
         yield "a position"
     if _has_found_text(recipe, code, seen, "\n".join(explored)):
         yield "a value that was found in the data"
-    if _has_found_number(code, given, seen, bool(explored)):
+    if _has_found_number(code, given, seen, bool(explored)) or _has_extreme(code, said, given, seen):
         yield "a number that was found in the data"
+    unnamed = {text for text in terms.texts_of(code) if not is_named(text, recipe)}
+    unnamed_numbers = set(terms.numbers_of(code)) - given - {0, 1, 2, 100}
+    own = (value for variable in variables.values() for value in _own_values(variable))
+    if any(value in unnamed or value in unnamed_numbers for value in own):
+        yield "a value of this very object"
+
+
+def _own_values(holder: object, depth: int = 0) -> Iterator[object]:
+    """Yield the texts and numbers of a single object, which a sketch shows and a model may copy."""
+    if type(holder) in (str, int, float):
+        yield from [holder] * (depth > 0)
+    elif depth < _OWN_DEPTH and not is_code(holder):
+        fields = holder if isinstance(holder, dict) else fields_of(holder)
+        for name, value in islice(fields.items(), _OWN_FIELDS):
+            if not (is_library_class(type(holder)) and str(name).startswith("_")):
+                yield from _own_values(value, depth + 1)
+
+
+def _has_extreme(code: Code, said: str, given: set[float], seen: Inspection) -> bool:
+    """A sketch shows each field's range, so `season == 9` may stand for the latest season."""
+    is_ranking = asks_for_extreme(said) or re.search(r"\b(last|recent|current|max|min)", said)
+    return bool(set(terms.numbers_of(code)) & seen.look.extremes - given - ({0, 1} if is_ranking else _UNITS))
 
 
 def _numbers(text: str) -> list[float]:
@@ -128,12 +157,17 @@ def _is_stored_order(code: Code, node: ast.expr, seen: Inspection, depth: int = 
         case _:
             return False
     kinds = seen.look.kinds
-    holders = [kinds["variables"]] if owner is None else kinds.values()
+    holders = [kinds[VARIABLES]] if owner is None else kinds.values()
     if any(name.startswith(f"{field}[") for fields in holders for name in fields):
         return True
     is_table = any(fields.get(field, set()) & {"DataFrame", "Series", "ndarray"} for fields in holders)
     is_column = any(f"[{field!r}]" in fields for fields in holders)
-    return is_table or (owner is not None and is_column and _is_stored_order(code, owner, seen, depth + 1))
+    is_text = field == "obj" and "str" in kinds[VARIABLES]["obj"]
+    return (
+        is_table
+        or is_text
+        or (owner is not None and is_column and _is_stored_order(code, owner, seen, depth + 1))
+    )
 
 
 def _has_found_text(recipe: Recipe, code: Code, seen: Inspection, explored: str) -> bool:

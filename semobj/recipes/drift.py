@@ -59,6 +59,9 @@ class Inspection:
         for owner, now in self.look.kinds.items():
             if owner in self._recipe.shape:
                 yield from self._changed_fields(owner, now)
+        for name, note in self.look.notes.items():
+            if note not in self._recipe.notes.get(name, [note]):
+                yield f"{name} has another docstring or hint now"
         for name, text in (self._sought | self._given).items():
             if not self.places_of(text) and (meant := self._respelled(text)):
                 yield f"{meant} writes {text!r} differently now"

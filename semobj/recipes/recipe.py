@@ -42,6 +42,8 @@ class Recipe:
     """For each text that the code looks for, the fields in which it was found."""
     vocabulary: dict[str, list[str]] = field(default_factory=dict)
     """Digests of the texts that those fields held, where they held only a few."""
+    notes: dict[str, list[str]] = field(default_factory=dict)
+    """For each class, digests of the docstring and hint that told the model what its fields mean."""
     pinned_in: Path | None = None
 
     @property
@@ -84,6 +86,7 @@ def from_fields(fields: Mapping[str, Any], pinned_in: Path | None = None) -> Rec
         allows_ties=_take(rest, "allows_ties", bool, False),
         homes=_table(rest, "homes", list),
         vocabulary=_table(rest, "vocabulary", list),
+        notes=_table(rest, "notes", list),
         pinned_in=pinned_in,
         **dict[str, Any](texts),
     )

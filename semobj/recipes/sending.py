@@ -25,6 +25,7 @@ from semobj.tools.code import Code
 
 LONGEST_RECIPE = 100_000
 """In characters, with its shape."""
+_MOST_DIGESTS = 100
 _SHOWING_NO_DATA = ("answer", "decline", "browse", "usages")
 
 
@@ -128,11 +129,11 @@ def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> R
     except arguments.NotReusable as reason:
         return str(reason)
     seen = Inspection(recipe, Code(recipe.code), variables)
-    if baked := next(baked_in(recipe, seen, explored), None):
+    if baked := next(baked_in(recipe, seen, explored, variables), None):
         return f"its code has {baked} written into it"
-    homes = seen.homes()
+    homes, notes = seen.homes(), {name: [note] for name, note in seen.look.notes.items()}
     recipe = dataclasses.replace(
-        recipe, shape=seen.look.shape, homes=homes, vocabulary=seen.vocabulary(homes)
+        recipe, shape=seen.look.shape, homes=homes, vocabulary=seen.vocabulary(homes), notes=notes
     )
     text = "\n".join([recipe.code, *recipe.shape, *(field for one in recipe.shape.values() for field in one)])
     if len(text) > LONGEST_RECIPE:
@@ -142,17 +143,21 @@ def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> R
 
 def _widened(recipe: Recipe, earlier: Recipe) -> Recipe:
     """The model has written the same code for other data, so it is right for both."""
-    vocabulary = {
-        place: sorted({*digests, *earlier.vocabulary.get(place, ())})
-        for place, digests in recipe.vocabulary.items()
-    }
     return dataclasses.replace(
         recipe,
         shape=merged(earlier.shape, recipe.shape),
         homes=recipe.homes | {name: places for name, places in earlier.homes.items() if places},
-        vocabulary=earlier.vocabulary | vocabulary,
+        vocabulary=_united(earlier.vocabulary, recipe.vocabulary),
+        notes=_united(earlier.notes, recipe.notes),
         allows_ties=recipe.allows_ties or earlier.allows_ties,
     )
+
+
+def _united(old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    return {
+        name: [*dict.fromkeys([*new.get(name, ()), *old.get(name, ())])][:_MOST_DIGESTS]
+        for name in {**old, **new}
+    }
 
 
 _say_once = functools.cache(announce)

@@ -5,6 +5,7 @@ The walk runs on every replay, so it looks closely only at the fields that the c
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 import math
@@ -14,12 +15,12 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-from semobj.objects import containers
+from semobj.objects import containers, members
 from semobj.objects.adapters import Column, Value, adapter_for
 from semobj.objects.kinds import is_a, is_code, is_scalar_class, per_class
 from semobj.objects.state import fields_of
 from semobj.recipes.recipe import Shape
-from semobj.recipes.terms import names_among
+from semobj.recipes.terms import digest, names_among
 from semobj.sandbox.identity import by_class, hashable_classes, unseen
 from semobj.sandbox.masks import MaskedSecret, address
 
@@ -85,6 +86,8 @@ class Look:
         self.sampled: set[str] = set()
         """The places where the sample is not everything."""
         self.lengths: set[int] = set()
+        self.extremes: set[float] = set()
+        self.notes: dict[str, str] = {}
         self._names, self._learned = names, learned
         self._seen: dict[int, object] = {}
         self._waiting: deque[tuple[_Place, dict[type, list[Any]]]] = deque()
@@ -118,6 +121,7 @@ class Look:
         self.counts[place.name] += len(place.values)
         self.sampled.update(() if place.is_whole else [place.name])
         for cls, group in groups.items():
+            self.extremes.update((min(group), max(group)) if cls in (int, float) else ())
             if issubclass(cls, float):
                 kinds.update([MISSING] * any(map(math.isnan, group)))
             elif cls is str or issubclass(cls, enum.Enum):
@@ -194,6 +198,7 @@ class Look:
                 self.kinds[place.name][key].add(ABSENT)
 
     def _objects(self, place: _Place, cls: type, group: list[Any]) -> None:
+        self.notes.setdefault(cls.__name__, digest(members.doc_of(cls) + _hint(group[0])))
         is_row = containers.is_named_tuple(group[0])
         names = dict.fromkeys(
             group[0]._fields if is_row else chain.from_iterable(map(fields_of, _few(group)))
@@ -208,6 +213,12 @@ class Look:
                 values = list(map(getattr, group if is_read else few, repeat(name), repeat(_NO_SUCH_FIELD)))
                 is_whole = place.is_whole and (is_read or few is group)
                 self._note(_Place(cls.__name__, name, values, is_read, is_whole))
+
+
+def _hint(value: Any) -> str:
+    with contextlib.suppress(Exception):
+        return str(type(value).__semobj_hint__(value))
+    return ""
 
 
 def _few(values: Any) -> Any:

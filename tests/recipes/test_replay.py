@@ -291,6 +291,29 @@ def test_code_that_finds_its_own_way_is_kept(model, library, name, code):
     assert [recipe.message for recipe in recipes.known()] == [name]
 
 
+@pytest.mark.parametrize(
+    ("subject", "name", "code"),
+    [
+        ({"town": "Bath", "near": ["Bath", "York", "Bath"]}, "neighbourCount", "obj['near'].count('Bath')"),
+        ({"rate": 0.19, "amounts": [10, 20]}, "taxDue", "sum(obj['amounts']) * 0.19"),
+        ([{"season": n % 9 + 1} for n in range(30)], "latestGames", "[g for g in obj if g['season'] == 9]"),
+        ("Please pay AB-17 soon", "invoiceCode", "obj.split()[2]"),
+    ],
+)
+def test_code_with_a_value_copied_from_the_sketch_is_not_kept(model, subject, name, code):
+    model(code)
+    assert getattr(semantic(subject), name)()
+    assert recipes.known() == []
+
+
+def test_a_class_that_explains_itself_differently_asks_again(model):
+    till = dataclasses.make_dataclass("Till", ["amounts"], namespace={"__doc__": "Amounts are in euros."})
+    model("sum(obj.amounts)", "sum(obj.amounts) / 100")
+    assert semantic(till([200, 300])).takings() == 500
+    till = dataclasses.make_dataclass("Till", ["amounts"], namespace={"__doc__": "Amounts are in cents."})
+    assert semantic(till([200, 300])).takings() == 5
+
+
 def test_words_chosen_after_reading_the_items_are_not_kept(model, capsys):
     model("[note for note in obj if 'awful' in note]")
     semantic(["what an awful day", "what a fine day"]).gloomyNotes()
