@@ -22,6 +22,7 @@ from semobj.models.protocol import Model, Usage
 from semobj.proxy import unwrap
 from semobj.recipes import corrections
 from semobj.tools.tabulation import preview_of, table_of
+from semobj.tours.tour import Tour
 
 T = TypeVar("T")
 
@@ -174,6 +175,8 @@ def _exchange(question: Question, outcome: Outcome, subject: object) -> Exchange
     exchange = Exchange(
         question.text, "answered", outcome.text, outcome.code, outcome.steps, outcome.usage, turn, basis
     )
+    if type(outcome.value) is Tour and settings.share == "structure":
+        return replace(exchange, turn=None)  # its summary quotes source and values
     if basis == "explained":
         return replace(exchange, turn=Turn(question.text, None, outcome.text, is_prose=True))
     if basis == "drawn":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, MutableMapping, Sequence
@@ -9,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semobj import config
 from semobj.consent import consent
+from semobj.errors import CannotAnswer
 from semobj.frontends.shell import is_notebook, transcript_for
 
 if TYPE_CHECKING:
@@ -94,12 +97,38 @@ class Chat:
         return None
 
     def ask(self, question: str, *, with_value: bool = True) -> Answer:
+        subject = self.place.subject
+        is_why = issubclass(type(subject), BaseException) and re.match(r"why\b", question, re.IGNORECASE)
+        if is_why and (diagnosis := self._diagnosis(subject, question)):
+            return diagnosis
+
         def asking() -> Generator[Event, None, Answer]:
             from semobj.agent.question import Question
 
             return self.thread.conversation.asking(Question(question))
 
         return self.answer_by(asking, with_value=with_value)
+
+    def _diagnosis(self, error: Any, question: str) -> Answer | None:
+        """Search for the cause of a failure that can be made to happen again."""
+        with transcript_for(self.shell):
+            from semobj.agent.debugging.failures import diagnosing_failure
+            from semobj.agent.loop import Outcome
+            from semobj.agent.question import Question
+            from semobj.frontends.tour_magics import present
+            from semobj.models.choice import choose_model
+
+            asked, settings = Question(question), config.current()
+            search = diagnosing_failure(error, question, settings, choose_model(settings))
+        if search is None:
+            return None
+        try:
+            tour = present(search, self.shell, walking=False)
+        except CannotAnswer:  # The run gave no lead, but the halted stack may.
+            return None
+        outcome = Outcome(tour, tour.summary, tour.summary, "", (), tour.usage, "explained")
+        answer = self.thread.answer = self.thread.conversation.adopt(asked, outcome)
+        return answer
 
     def answer_by(self, start: Callable[[], Generator[Event, None, Answer]], *, with_value: bool) -> Answer:
         """Show the work and its answer. `start` is called once there is something on the screen."""
@@ -110,7 +139,14 @@ class Chat:
         if self.thread.conversation is not answer.conversation:
             self.thread = Thread(answer.conversation)
         self.thread.answer = answer
-        transcript.show_answer(answer, with_value=with_value)
+        from semobj.tours.tour import Tour
+
+        if with_value and type(answer.value) is Tour:
+            from semobj.frontends.tour_magics import show
+
+            show(answer.value, self.shell, walking=False)
+        else:
+            transcript.show_answer(answer, with_value=with_value)
         return answer
 
     def tell(self, command: str) -> Change:

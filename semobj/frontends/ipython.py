@@ -11,20 +11,25 @@ from semobj.errors import SemobjError
 from semobj.frontends import debugger, syntax
 from semobj.frontends.magics import SemobjMagics
 from semobj.frontends.mcp_magics import McpMagics
+from semobj.frontends.probe_magics import ProbeMagics
 from semobj.frontends.recipe_magics import RecipeMagics
 from semobj.frontends.shell import is_notebook
+from semobj.frontends.tour_magics import TourMagics
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from semobj.display.passages import Passage
 
-_OTHER_MAGICS = (RecipeMagics, McpMagics)
+_OTHER_MAGICS = (TourMagics, ProbeMagics, RecipeMagics, McpMagics)
 # By type, the function that makes passages of it. Both are named, so that neither is imported yet.
 _PASSAGES = {
     "semobj.conversation.Answer": "semobj.display.answers:of_answer",
     "semobj.changes.change.Change": "semobj.display.passages:of_change",
+    "semobj.tracing.run.Run": "semobj.display.probes:of_run",
+    "semobj.tours.tour.Tour": "semobj.display.tour:of_tour",
 }
+_OWN_HTML = {"semobj.tours.tour.Tour": "semobj.display.tour_html:stepper"}
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
@@ -40,6 +45,8 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
         passages = functools.partial(_call, function)
         formatters["text/plain"].for_type(name, functools.partial(_print_text, passages, is_notebook(shell)))
         formatters["text/html"].for_type(name, functools.partial(_as_html, passages))
+    for name, function in _OWN_HTML.items():
+        formatters["text/html"].for_type(name, functools.partial(_call, function))
     # IPython's hook for an exception's own display. `set_custom_exc` would evict the user's handler.
     SemobjError._render_traceback_ = _short_message  # type: ignore[attr-defined]
 

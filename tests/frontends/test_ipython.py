@@ -227,9 +227,25 @@ def test_a_command_that_cannot_work_says_why(run, command, message):
 def test_why_is_about_the_users_last_exception(run, model, monkeypatch):
     monkeypatch.delattr(sys, "last_value", raising=False)
     assert "No exception has been raised" in run("%why", fails=True)
-    run("once = iter([0])\ndef share(total, people):\n    return total / people")
-    run("share(7, next(once))", fails=True)
+    run("once = iter([0])\ndef share(total, people):\n    return total / next(people)")
+    run("share(7, once)", fails=True)
     run("%ask nubmers what?", fails=True)
     model.script(call("answer", code="obj.__traceback__.tb_next.tb_frame.f_locals['total'] * 111"))
     assert "777" in run("%why did it fail?")
     assert "why did it fail?" in last_request(model) and "ZeroDivisionError" in last_request(model)
+
+
+def test_why_gives_a_tour_when_the_failure_happens_again(run, shell, model):
+    semobj.configure(share="structure")
+    run(
+        "def size(rows):\n    return len(rows) - 73519\ndef share(rows):\n    return 1 / (size(rows) + 73516)"
+    )
+    run("share(numbers)", fails=True)
+    output = run("%why")
+    tour = shell.user_ns["_"]
+    assert isinstance(tour, semobj.Tour) and tour.stops[0].function in output
+    assert tour.stops[0].function in run("_")
+
+    model.script(call("answer", code="type(obj).__name__"))
+    run("%%ask\nwhat kind of error is it?")
+    assert "likeliest cause" in tour.summary and "likeliest cause" not in last_request(model)
