@@ -44,6 +44,12 @@ for order in obj.orders:
     for item in order.items:
         sold[item.product] += item.quantity
 max(sold, key=sold.get)"""
+LATER = """
+import statistics, timeit, semobj
+from benchmarks.cases.subjects import shop
+first, *rest = timeit.repeat(semobj.semantic(shop()).mostOftenBoughtArticle, number=1, repeat=50)
+print(f"{1000 * first:.0f} ms with the imports, and then {1000 * statistics.median(rest):.1f} ms")
+"""
 
 
 @dataclasses.dataclass(eq=False)
@@ -233,6 +239,12 @@ def print_recipe(options):
             semobj.configure(pinned=file, recipes="pinned")
             pinned = milliseconds(send, 1)
             semobj.configure(pinned=None, recipes=None)
+            later = subprocess.check_output(
+                [sys.executable, "-c", LATER],
+                env=os.environ | {"SEMOBJ_PINNED": str(file)},
+                cwd=ROOT,
+                text=True,
+            )
             direct = milliseconds(functools.partial(run_program, recipe.code, {"obj": subject}))
             rival = next(one for one in subject.products.values() if one is not favourite)
             for item in (item for order in subject.orders for item in order.items):
@@ -240,6 +252,7 @@ def print_recipe(options):
             assert send() is rival
     print(f"{recipe.code}\n\nFirst send {first:,.0f} ms; again {again:.1f} ms; pinned {pinned:.1f} ms.")
     print(f"That is {first / again:,.0f} times faster, and {again / direct:.1f} times the code alone.")
+    print(f"In a later process: {later.strip()}.")
     print("After a change of the data it gave the new value.")
 
 

@@ -1,33 +1,40 @@
-"""Questions, commands and evaluations, as programs call them."""
+"""Questions, commands and evaluations, as programs call them.
+
+The agent is imported where it is needed, so that a script which only replays recipes does not wait for it.
+"""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semobj import config
 from semobj.agent.events import Event, Step
-from semobj.agent.loop import Outcome
 from semobj.agent.question import Question, from_message
-from semobj.changes.change import Change
-from semobj.conversation import Answer, Conversation, finish
 from semobj.errors import UsageError
-from semobj.models.protocol import Usage
 from semobj.proxy import unwrap
 from semobj.recipes.sending import Send
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.program import run_program
 
+if TYPE_CHECKING:
+    from semobj.changes.change import Change
+    from semobj.conversation import Answer
+
 
 def ask(subject: object, question: str, *, returns: object = None) -> Answer:
     """Ask an object a question. Nothing changes. Raises `CannotAnswer` rather than guess."""
+    from semobj.conversation import Conversation
+
     return Conversation(subject).ask(question, returns=returns)
 
 
 def tell(subject: object, command: str) -> Change:
     """Rehearse a command. Nothing changes until you call `apply` on the result."""
+    from semobj.conversation import Conversation, finish
+
     return finish(Conversation(subject).telling(command))
 
 
@@ -45,6 +52,10 @@ def sending(
     subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]
 ) -> Generator[Event, None, Answer]:
     """Answer a semantic message by its recipe, or else by the model, and report the work as it goes on."""
+    from semobj.agent.loop import Outcome
+    from semobj.conversation import Conversation
+    from semobj.models.protocol import Usage
+
     question, this = _prepared(subject, name, positional, named)
     if not (found := this.replay(shown=True)):
         return (yield from _asking_the_model(subject, question, this))
@@ -58,8 +69,11 @@ def sending(
 def send(subject: object, name: str, positional: Sequence[object], named: Mapping[str, object]) -> Any:
     """Send a semantic message and return its value."""
     question, this = _prepared(subject, name, positional, named)
-    found = this.replay(shown=False)
-    return (found[1] if found else finish(_asking_the_model(subject, question, this))).value
+    if found := this.replay(shown=False):
+        return found[1].value
+    from semobj.conversation import finish
+
+    return finish(_asking_the_model(subject, question, this)).value
 
 
 def _prepared(
@@ -70,6 +84,8 @@ def _prepared(
 
 
 def _asking_the_model(subject: object, question: Question, this: Send) -> Generator[Event, None, Answer]:
+    from semobj.conversation import Conversation
+
     if this.correction:
         question = replace(question, text=f"{question.text}: {this.correction}")
     # A recipe must not depend on what was said before, so each message opens a conversation.

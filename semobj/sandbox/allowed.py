@@ -34,7 +34,7 @@ _CONSTRUCTORS = {
     "PIL": r"Image",
 }
 _BASES = (object, list, tuple, dict, set, frozenset, deque, OrderedDict, defaultdict, SimpleNamespace)
-_ATOM_BASES = (str, bytes, int, float)
+ATOM_BASES = (str, bytes, int, float)
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 
 
@@ -67,7 +67,7 @@ def plain_base(kind: type) -> Any:
     while base.__base__ and _is_written_in_python(base):
         base = base.__base__
     is_error = issubclass(base, BaseException) and base.__module__ == "builtins"
-    return base if base in _BASES or base in _ATOM_BASES or is_error else None
+    return base if base in _BASES or base in ATOM_BASES or is_error else None
 
 
 def _is_written_in_python(kind: type) -> bool:

@@ -21,7 +21,7 @@ from typing import Any
 
 from semobj.errors import EvaluationError
 from semobj.objects.state import fields_of
-from semobj.sandbox.allowed import is_constructor, lookup, plain_base
+from semobj.sandbox.allowed import ATOM_BASES, is_constructor, lookup, plain_base
 from semobj.sandbox.identity import ATOMS, DEFINITIONS, loaded_classes
 from semobj.sandbox.instances import arguments_of, items_of
 
@@ -145,6 +145,9 @@ class _Packer:
         # A new frame may share arrays with a live one, and would then write through to it.
         if recipe := _recipe(value.copy() if issubclass(kind, self._tables) else value):
             return self._constructed(value, *recipe)
+        atom = next((base for base in ATOM_BASES if issubclass(kind, base)), None)
+        if atom and not (_name_of(kind) or self._is_inherited(kind)):  # as `email` makes for each header
+            return self._instead(value, arguments_of(value, atom)[0])
         if base := plain_base(kind):
             return self._plain(value, base)
         has_finalizer = any("__del__" in vars(base) for base in kind.__mro__)

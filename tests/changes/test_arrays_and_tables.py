@@ -16,7 +16,7 @@ def frame():
         {
             "n": [3, 1, 2],
             "x": [0.5, np.nan, 1.5],
-            "name": ["c", None, "b"],
+            "name": ["c", float("nan"), "b"],
             "kind": pd.Categorical(["u", "v", "u"]),
             "day": pd.date_range("2024-01-01", periods=3, tz="UTC"),
             "maybe": pd.array([1, None, 3], "Int64"),

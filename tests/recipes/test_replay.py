@@ -45,7 +45,8 @@ def test_a_later_process_replays_and_loads_no_back_end(model, library):
     semantic(library).totalPages()
     program = (
         "import sys, semobj, tests.library as l; print(semobj.semantic(l.Library()).totalPages(), "
-        "[m for m in ('openai', 'httpx2', 'xllamacpp', 'tiktoken', 'IPython', 'jedi') if m in sys.modules])"
+        "[m for m in ('openai', 'httpx2', 'xllamacpp', 'tiktoken', 'IPython', 'jedi', 'semobj.agent.loop') "
+        "if m in sys.modules])"
     )
     settings = {"SEMOBJ_MODEL": "scripted", "SEMOBJ_BASE_URL": server.url, "PYTHONPATH": str(ROOT)}
     said = subprocess.check_output([sys.executable, "-c", program], env=os.environ | settings, text=True)

@@ -2,6 +2,7 @@ import array
 import collections
 import datetime
 import decimal
+import email.policy
 import fractions
 import functools
 import json
@@ -113,6 +114,14 @@ def test_a_program_that_is_run_again_finds_its_object_wherever_that_is_now():
     assert run() is run() is rows[-1][0]
     rows.append([[[[1]]]])
     assert run() is run() is rows[-1][0][0][0]
+
+
+def test_text_of_a_class_that_was_made_on_the_fly_comes_back_plain(isolated):
+    mail = email.message_from_string("From: ann@example.org\nSubject: Hi\n\n", policy=email.policy.default)
+    code = "obj['From'], dict(obj.items()), type('Count', (int,), {})(3)"
+    sender, headers, count = evaluate(mail, code, isolated)
+    assert (sender, headers["Subject"], count) == ("ann@example.org", "Hi", 3)
+    assert [*map(type, (sender, headers["Subject"], count))] == [str, str, int]
 
 
 def test_without_live_the_result_is_a_copy(isolated):
