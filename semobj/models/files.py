@@ -25,7 +25,8 @@ def remove_chat_model() -> int:
     files = [folder / download.READY_FILE, folder / download.CONVERTED_FILE]
     for file in filter(Path.exists, files):
         Server(file, cache_folder()).stop()
-    return _remove(folder, [*files, folder / download.STAGING, *(cache_folder() / "prefixes").glob("*.kv")])
+    prefixes = [file for file in cache_folder().glob("prefixes/*") if file.suffix in (".kv", ".draft")]
+    return _remove(folder, [*files, folder / download.STAGING, *prefixes])
 
 
 def remove_embedding_model() -> int:

@@ -45,10 +45,10 @@ def serve(state_file: Path, *, idle_seconds: float, **options: Any) -> None:
     with open(descriptor, "w") as stream:
         stream.write(state)
     os.replace(draft, state_file)
-    # A starter that gave up has closed the pipe, and a removed state file means that nobody can find us.
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError):  # The starter has left, but another process may want the model.
         os.write(starter, b"ready\n")
-        os.close(starter)
+    os.close(starter)
+    with contextlib.suppress(OSError):  # A removed state file means that nobody can find us.
         _wait_until_idle(server, state_file, state, idle_seconds)
         if state_file.read_text() == state:
             state_file.unlink()
