@@ -109,6 +109,12 @@ class Conversation:
         shown = self._record(_exchange(question, outcome, self.subject))
         return Answer(outcome.value, outcome.text, outcome.code, outcome.steps, outcome.usage, self, shown)
 
+    def include(self, answer: Answer) -> Answer:
+        """Go on from an answer that the subject gave in a conversation of its own, as to a message."""
+        self._arguments |= answer.conversation._arguments
+        self._exchanges.append(answer.exchange)
+        return replace(answer, conversation=self)
+
     def telling(self, command: str) -> Generator[Event, None, Change]:
         """Rehearse a command, and report the work as it goes on."""
         outcome = yield from self._working_on(Question(command, is_command=True))
@@ -146,14 +152,7 @@ class Conversation:
             self._record(Exchange(question.text, "declined", error.reason, usage=agent.usage, turn=turn))
             raise CannotAnswer(error.reason, error.candidates, self.ask) from None
         except (SemobjError, KeyboardInterrupt, GeneratorExit) as error:
-            self._record(
-                Exchange(
-                    question.text,
-                    "stopped",
-                    str(error) or "Interrupted.",
-                    usage=agent.usage,
-                )
-            )
+            self._record(Exchange(question.text, "stopped", str(error) or "Interrupted.", usage=agent.usage))
             raise
 
     def _turns(self, settings: config.Settings) -> list[Turn]:

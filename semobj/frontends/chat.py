@@ -137,7 +137,7 @@ class Chat:
 
             answer = finish(start(), transcript.observe)
         if self.thread.conversation is not answer.conversation:
-            self.thread = Thread(answer.conversation)
+            answer = self.thread.conversation.include(answer)
         self.thread.answer = answer
         from semobj.tours.tour import Tour
 

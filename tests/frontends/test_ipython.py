@@ -101,6 +101,15 @@ def test_each_object_has_a_conversation_until_it_is_started_afresh(run, model):
     assert "zebra" not in last_request(model)
 
 
+def test_a_message_is_answered_alone_and_then_joins_the_conversation(run, model):
+    model.script(LENGTH, call("answer", code="obj[0] * 111"), LENGTH)
+    run("%ask numbers how many, zebra?")
+    run("x = numbers ? firstScaled")
+    assert "zebra" not in last_request(model)
+    run("%ask numbers how many now?")
+    assert "zebra" in last_request(model) and "* 111" in last_request(model)
+
+
 def test_a_message_takes_live_arguments(run, shell, model):
     model.script(call("answer", code="obj.index(given_item) + offset"))
     run("place = items ? positionOf(items[1], offset=10)  # a comment")
