@@ -6,6 +6,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from semobj.objects.secrets import redact
 from semobj.storage.documents import write_atomically
@@ -21,13 +22,15 @@ def export(tour: Tour, path: str | os.PathLike[str]) -> Path:
     workspace = file.parent
     while workspace.name in _TOUR_FOLDERS:
         workspace = workspace.parent
-    opening = "\n\n".join(map(_prose, [tour.summary, *tour.remarks]))
-    steps: list[dict[str, object]] = [{"title": "Answer", "description": opening}]
+    opening = "".join(f"{_prose(text)}\n\n" for text in (tour.summary, *tour.remarks))
+    steps: list[dict[str, Any]] = []
     for number, stop in enumerate(tour.stops, 1):
         for waypoint in stop.path[:-1] if number == 1 else ():
             title = f"To stop 1: {waypoint.function}"
             steps.append(_step(waypoint, title, _prose(waypoint.how), workspace))
         steps.append(_step(stop, f"Stop {number}: {stop.function}", _description(stop), workspace))
+    steps = steps or [{"description": ""}]
+    steps[0]["description"] = opening + steps[0]["description"]
     document = {
         "$schema": SCHEMA,
         "title": redact(tour.question),

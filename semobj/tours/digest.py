@@ -7,23 +7,25 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from semobj.source.navigation.outline import Definition, Spot
-from semobj.source.ranking import Embed
+from semobj.source.ranking import Embed, by_words
 from semobj.tours import itinerary, patches
 from semobj.tours.guide import Note, Pace
+from semobj.tours.key_lines import key_line
 from semobj.tours.ranking import Ranking
-from semobj.tours.scent import verbatim
 from semobj.tours.terrain import Terrain
 
 STOPS = 5
 
 _WORTH_OF_FIRST_CHOICE = 3.0
+_MOST_READ_CLOSELY = 12
 
 
 class Digest:
     knows_key_lines = True
 
     def __init__(self, terrain: Terrain, question: str) -> None:
-        self._terrain, self._quoted = terrain, verbatim(question)
+        self._terrain = terrain
+        self._embed: Embed = by_words
         self._ranking, self._wanted, self._hints = Ranking(terrain, question), question, ""
         self._scores: dict[Definition, float] = {}
         self._offered: set[Definition] = set()
@@ -31,6 +33,7 @@ class Digest:
         """What each of the model's choices adds to its score."""
         self._newly_chosen: list[Spot] = []
         self._notes: dict[Spot, str] = {}
+        self._key_lines: dict[Definition, int] = {}
 
     @property
     def is_blind(self) -> bool:
@@ -41,10 +44,12 @@ class Digest:
 
     def explore(self, origins: Sequence[Spot], hints: str, embed: Embed) -> None:
         """Go on from some patches, with more words to look for, and rank everything anew."""
-        self._hints += f" {hints}"
+        self._hints, self._embed = f"{self._hints} {hints}".strip(), embed
         if origins or hints:
             entrances = [itinerary.entrance(spot, self._terrain) for spot in origins or [self._terrain.start]]
             self._terrain.spread(filter(None, entrances), f"{self._wanted} {self._hints}")
+        if hints:
+            self._key_lines = {spot.definition: spot.line for spot in self._chosen}
         self._scores = self._ranking.scores(self._hints, {spot.definition for spot in self._chosen}, embed)
 
     def offer(self, most: int) -> list[Spot]:
@@ -59,7 +64,7 @@ class Digest:
     def evidence(self, most: int) -> list[Spot]:
         """Return what to conclude from: the best so far, and what was just chosen."""
         best = self.stops()
-        return list(dict.fromkeys([*best[:1], *self._newly_chosen, *best, *self._best()[:most]]))[:most]
+        return list(dict.fromkeys([*best[:1], *self._newly_chosen, *best, *self._best(most)]))[:most]
 
     def note_verdict(self, evidence: Sequence[Spot], notes: Sequence[Note]) -> None:
         noted: dict[Spot, str] = {}
@@ -73,16 +78,16 @@ class Digest:
     def stops(self) -> list[Spot]:
         """Return the stops that the model named, or else the best by ranking and choice together."""
         named = [spot for spot in self._notes if itinerary.entrance(spot, self._terrain)]
-        return (named or self._best())[:STOPS]
+        return (named or self._best(STOPS))[:STOPS]
 
     def note_on(self, spot: Spot) -> str:
         return self._notes.get(spot) or patches.plain_note(spot)
 
-    def _best(self) -> list[Spot]:
+    def _best(self, most: int) -> list[Spot]:
         worth = {spot.definition: bonus for spot, bonus in self._chosen.items()}
         candidates = [one for one in self._scores if one in worth or not self.is_blind]
         candidates.sort(key=lambda one: -self._scores[one] - worth.get(one, 0))
-        return list(islice(self._patches(candidates), 2 * STOPS))
+        return list(islice(self._patches(candidates), most))
 
     def _patches(self, definitions: Sequence[Definition]) -> Iterator[Spot]:
         """Yield one line of each definition, or those of its lines that feed the start."""
@@ -91,14 +96,16 @@ class Digest:
         for spot in sorted(distances, key=distances.__getitem__):
             if not spot.is_head:
                 lines.setdefault(spot.definition, []).append(spot)
-        for one in definitions:
+        for place, one in enumerate(definitions):
             reached = lines.get(one, [])
             if feeding := [spot for spot in reached if spot in self._ranking.feeding]:
                 yield from feeding[:2]
             elif one.head in distances:
-                yield Spot(
-                    one, patches.key_line(one, self._ranking.scents, self._quoted, terrain.run.lines_in(one))
-                )
+                if one not in self._key_lines:
+                    wanted, ran = f"{self._wanted} {self._hints}", terrain.run.lines_in(one)
+                    embed = self._embed if place < _MOST_READ_CLOSELY else by_words
+                    self._key_lines[one] = key_line(one, wanted, self._ranking.scent, ran, embed)
+                yield Spot(one, self._key_lines[one])
             else:
                 yield from reached[:1]
 
@@ -128,5 +135,5 @@ class UnrankedDigest(Digest):
         super().note_choice(offered, chosen)
         self._frontier |= dict.fromkeys(offered, False)
 
-    def _best(self) -> list[Spot]:
-        return list(dict.fromkeys([*self._newly_chosen, *reversed(self._chosen)]))
+    def _best(self, most: int) -> list[Spot]:
+        return list(dict.fromkeys([*self._newly_chosen, *reversed(self._chosen)]))[:most]

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import time
 from collections.abc import Generator, Mapping
+from typing import Literal
 
 from semobj import config
 from semobj.config import Settings
@@ -70,7 +71,8 @@ class _Forager:
         self._structure_only = settings.share == "structure"
         self._embed = functools.partial(embedding.embed, download=model.embedded)
         self._summary = self._sharper = ""
-        self._is_refined = False
+        self._next: Literal["refine", "choose", "conclude", "end"] = "refine"
+        """Kept here, so that a search that was cut short goes on where it was."""
         self._earlier = Usage()
 
     def search(self, started: float) -> Search:
@@ -102,39 +104,54 @@ class _Forager:
 
     def _rounds(self) -> Generator[Progress, None, bool]:
         """Search until the evidence is enough, and tell whether it is."""
-        guide, digest, pace = self._guide, self._digest, self._guide.pace
+        digest, pace = self._digest, self._guide.pace
         if digest.is_blind and pace.is_terse:
             return True  # A small model picks something from any list.
-        if not self._is_refined:
+        if self._next == "refine":
             yield "refining the question"
-            hints = guide.refine(
-                f"{self._terrain.start.definition.source.module}.{patches.title(self._terrain.start)}",
-                self._question,
+            start = self._terrain.start
+            self._explore(
+                [],
+                self._guide.refine(
+                    f"{start.definition.source.module}.{patches.title(start)}", self._question
+                ),
             )
-            self._explore([], hints)
-            self._is_refined = True
+            self._next = "choose"
         for _ in range(digest.rounds(pace)):
-            if not (offered := digest.offer(pace.patches)):
-                return not self._sharper
-            yield f"choosing among {len(offered)} places"
-            asked = f"{self._question} {self._sharper}".strip()
-            chosen = [offered[position] for position in guide.choose(asked, list(map(self._label, offered)))]
-            digest.note_choice(offered, chosen)
-            self._explore(chosen, "")
-            if not (evidence := digest.evidence(pace.excerpts)):
-                continue
-            yield self._tour()
-            yield "weighing the evidence"
-            self._terrain.run.watch([*evidence, *digest.stops()])
-            verdict = guide.conclude(self._question, list(map(self._excerpt, evidence)))
-            digest.note_verdict(evidence, verdict.notes)
-            self._summary, self._sharper = verdict.summary or self._summary, verdict.sharper_question
-            if not self._sharper:
-                return True
-            yield self._tour()
-            yield f"looking further: {self._sharper}"
-            self._explore([], self._sharper)
+            if self._next == "end":
+                break
+            if self._next == "choose":
+                if not (offered := digest.offer(pace.patches)):
+                    break
+                yield f"choosing among {len(offered)} places" + f" for: {self._sharper}" * bool(self._sharper)
+                self._choose(offered)
+                yield self._tour()
+            if self._next == "conclude":
+                yield "weighing the evidence"
+                self._conclude()
+                yield self._tour()
         return not self._sharper
+
+    def _choose(self, offered: list[Spot]) -> None:
+        picks = self._guide.choose(
+            f"{self._question} {self._sharper}".strip(), list(map(self._label, offered))
+        )
+        chosen = [offered[position] for position in picks]
+        self._digest.note_choice(offered, chosen)
+        self._explore(chosen, "")
+        self._next = "conclude" if self._digest.stops() else "choose"
+
+    def _conclude(self) -> None:
+        evidence = self._digest.evidence(self._guide.pace.excerpts)
+        self._terrain.run.watch([*evidence, *self._digest.stops()])
+        verdict = self._guide.conclude(
+            self._question, [self._excerpt(spot, spot == evidence[0]) for spot in evidence]
+        )
+        self._digest.note_verdict(evidence, verdict.notes)
+        self._summary, self._sharper = verdict.summary or self._summary, verdict.sharper_question
+        self._next = "choose" if self._sharper else "end"
+        if self._sharper:
+            self._explore([], self._sharper)
 
     def _explore(self, origins: list[Spot], hints: str) -> None:
         with uncollected():
@@ -147,10 +164,13 @@ class _Forager:
             spot, 2 * CONTEXT_LINES + 1, numbered=False, structure_only=self._structure_only
         )
 
-    def _excerpt(self, spot: Spot) -> str:
+    def _excerpt(self, spot: Spot, is_best: bool) -> str:
         pace = self._guide.pace
         text = patches.excerpt(
-            spot, pace.excerpt_lines, numbered=not pace.is_terse, structure_only=self._structure_only
+            spot,
+            pace.excerpt_lines * (1 + is_best),
+            numbered=not pace.is_terse,
+            structure_only=self._structure_only,
         )
         if pace.is_terse:
             return text

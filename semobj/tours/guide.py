@@ -34,12 +34,13 @@ class Pace:
     """How many it may choose from a batch."""
     excerpts: int
     excerpt_lines: int
+    """The best excerpt gets twice as many."""
     rounds: int
 
 
 PACES = {
-    "small": Pace(is_terse=True, patches=10, picks=2, excerpts=2, excerpt_lines=7, rounds=2),
-    "capable": Pace(is_terse=False, patches=50, picks=4, excerpts=8, excerpt_lines=40, rounds=3),
+    "small": Pace(is_terse=True, patches=12, picks=2, excerpts=2, excerpt_lines=5, rounds=2),
+    "capable": Pace(is_terse=False, patches=50, picks=4, excerpts=8, excerpt_lines=30, rounds=3),
 }
 
 

@@ -40,12 +40,15 @@ def walkthrough(spot: Spot, terrain: Terrain) -> list[tuple[Spot, str]]:
             steps.append((target, how))
 
     for link in terrain.graph.path_to(entrance(spot, terrain) or terrain.start):
-        go(link.origin, f"In {title(link.origin)}, this line {_role_of_origin(link)}.")
+        if link.origin != steps[-1][0]:
+            # A function that is only passed through is shown at the line that leads on, as in a stack.
+            arrival = steps.pop()[1] if len(steps) > 1 and steps[-1][0].is_head else ""
+            go(link.origin, f"{arrival} This line {_role_of_origin(link)}.".strip())
         go(link.target, _how(link, link in terrain.confirmed))
     if steps[-1][0] != spot:
         controls = spot.definition.controls_around(spot.line)
         for line in controls:
-            go(Spot(spot.definition, line), f"In {title(spot)}, the way leads through this block.")
+            go(Spot(spot.definition, line), "The way leads through this block.")
         go(spot, "Inside that block." if controls else f"In the body of {title(spot)}.")
     return steps
 
@@ -99,7 +102,7 @@ def _place(spot: Spot) -> dict[str, Any]:
 
 def _role_of_origin(link: Link) -> str:
     if link.move == "ran":
-        return f"led to {title(link.target)} when the example ran"
+        return f"called {title(link.target)}"
     return f"{'sets' if link.move == 'use' else 'uses'} {link.name}"
 
 
@@ -107,7 +110,7 @@ def _how(link: Link, is_confirmed: bool) -> str:
     name, target = link.name, title(link.target)
     match link.move:
         case "ran":
-            return "The example entered this function from there."
+            return "The example came here from there."
         case "live":
             return (
                 f"This is {name} of the live {link.holder}."

@@ -1,47 +1,26 @@
-"""A patch is a line that may answer the question. Here it is picked from its function, and put into words."""
+"""A patch is a line that may answer the question. Here it is put into words, for a model or a person."""
 
 from __future__ import annotations
 
 import ast
 import re
 import textwrap
-from collections.abc import Collection, Sequence
 
-from semobj.objects.preview import clip
 from semobj.source.navigation.outline import Definition, Spot
-from semobj.tours.scent import Scent, terms
 
 _WIDEST_LINE = 160
-_DOING = re.compile(r"^(?:if|elif|while|return|raise|yield|del)\b|[-+*/%]=? |\bif\b|\w\.\w+(?:\[.*\])? = ")
-_TELLING = re.compile(r"^(?:assert|import|from|try|else|finally|pass|global|nonlocal)\b|^\W*$")
-
-
-def key_line(
-    definition: Definition, scents: Sequence[Scent], quoted: Sequence[str], ran: Collection[int]
-) -> int:
-    """Return the line that says most about the question. A comment speaks for the statement after it."""
-    best, comment = (-1.0, -definition.line), ""
-    for line in definition.own_lines if definition.kind == "function" else ():
-        code = Spot(definition, line).code
-        if code.startswith("#"):
-            comment += code
-        elif line >= definition.body_line and not _TELLING.match(code):
-            score = 1.5 * bool(_DOING.search(code)) + 3 * sum(one in code.lower() for one in quoted)
-            for weight, scent in zip((1, 0.7), scents, strict=False):
-                score += weight * max(scent.of(terms(code)), 0.8 * scent.of(terms(f"{comment} {code}")))
-            best, comment = max(best, (score + 6 * (line in ran), -line)), ""
-    return -best[1]
 
 
 def title(spot: Spot) -> str:
-    return spot.definition.qualname.replace(".<locals>", "")
+    definition = spot.definition
+    return definition.qualname.replace(".<locals>", "") if definition.parent else definition.source.module
 
 
 def headline(spot: Spot, *, structure_only: bool) -> str:
     """Give a patch in as few tokens as can tell it from others."""
     if structure_only:
         return _signature(spot.definition)
-    return f"{title(spot)}: {clip(spot.definition.source.redacted[spot.line - 1].strip(), 70)}"
+    return f"{title(spot)}: {spot.definition.source.redacted[spot.line - 1].strip()[:70]}"
 
 
 def excerpt(spot: Spot, most: int, *, numbered: bool, structure_only: bool) -> str:
@@ -49,11 +28,11 @@ def excerpt(spot: Spot, most: int, *, numbered: bool, structure_only: bool) -> s
     definition = spot.definition
     if structure_only:
         return _signature(definition)
-    lines = sorted({*definition.own_lines, *definition.docstring_lines[: most // 20], spot.line})
+    lines = sorted({*definition.own_lines, *definition.docstring_lines[: most // 15], spot.line})
     first = max(min(lines.index(spot.line) - most // 2, len(lines) - most), 0)
     shown = lines[first : first + most]
     texts = textwrap.dedent("\n".join(definition.source.redacted[line - 1] for line in shown)).split("\n")
-    texts = [clip(text, _WIDEST_LINE) for text in texts]
+    texts = [text[:_WIDEST_LINE] for text in texts]
     if not numbered:
         return "\n".join([title(spot), *texts])
     rows = (f"{line} {text}" for line, text in zip(shown, texts, strict=True))
@@ -73,7 +52,7 @@ def plain_note(spot: Spot) -> str:
     ) and ast.get_docstring(node)
     for text in (" ".join(comment), documented or ""):
         if sentence := " ".join(re.split(r"(?<=\w{2}\.)\s|\n\s*\n", text)[0].split()):
-            return clip(sentence, _WIDEST_LINE)
+            return textwrap.shorten(sentence[0].upper() + sentence[1:], _WIDEST_LINE, placeholder="...")
     return _what_it_does(spot)
 
 
@@ -98,7 +77,7 @@ def _what_it_does(spot: Spot) -> str:
             ".".join([*one.receiver, one.name]).rpartition("?.")[2] for one in mentions if one.role == role
         ]:
             return f"{verb} {', '.join(names[:3])}."
-    return f"Part of {definition.name}."
+    return "Handles an error." if opening and opening[0] == "except" else f"Part of {definition.name}."
 
 
 def _signature(definition: Definition) -> str:

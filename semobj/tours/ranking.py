@@ -24,21 +24,21 @@ from semobj.tours.terrain import Terrain
 
 # Rounded from a regression on the development cases of benchmarks/tours.py.
 _WEIGHTS = {
-    "question": 2.2,
-    "hints": 2.0,
-    "named_by_example": 1.8,
+    "question": 2.6,
+    "hints": 1.8,
+    "named_by_example": 2.0,
     "quoted_values": 2.0,
-    "ran_under_start": 1.2,
-    "called_from_start": 1.0,
+    "ran_under_start": 2.2,
+    "called_from_start": 0.9,
     "feeds_start": 5.0,
     "distance": -0.3,
     "function": 2.0,
     "decides": 2.0,
-    "outside": -2.4,
+    "outside": -2.8,
     "start": -1.5,
     "initializer": -1.8,
-    "used_everywhere": -0.8,
-    "meaning": 2.5,
+    "used_everywhere": -1.4,
+    "meaning": 2.0,
     "downstream": 0.7,
 }
 _MOST_RANKED, _MOST_EMBEDDED = 1_200, 60
@@ -97,13 +97,12 @@ class Ranking:
     def __init__(self, terrain: Terrain, question: str) -> None:
         self._terrain, self._question = terrain, question
         self._texts: dict[Definition, _Text] = {}
-        self.scents: tuple[Scent, ...] = ()
-        """Those of the question and of the hints, as of the last ranking."""
+        self.scent = Scent((), ())
+        """That of the question and the hints together, as of the last ranking."""
         self.is_blind = False
         """Nothing ran, and no word of the question stands in any code that was reached."""
         self.feeding: set[Spot] = set()
         """The lines from which values or control come to the start, if the question is about that."""
-        self.signs: dict[str, Any] = {}
 
     def scores(self, hints: str, favourites: Collection[Definition], embed: Embed) -> dict[Definition, float]:
         """Return the scores, best first. `hints` are more words to look for, and `favourites` were chosen."""
@@ -117,9 +116,8 @@ class Ranking:
         for one in definitions:
             if one not in self._texts:
                 self._texts[one] = _Text(one, graph.links.get(one.head, ()))
-        signs = self.signs = self._signs_in_words(definitions, hints) | self._signs_in_graph(definitions)
+        signs = self._signs_in_words(definitions, hints) | self._signs_in_graph(definitions)
         signs["distance"] = np.array(list(distances.values()))
-        self.order = definitions
         links = (link for links in graph.links.values() for link in links)
         numbers = {one: number for number, one in enumerate(definitions)}
         currents = Currents(links, numbers, 1 - 0.85 * signs["outside"])
@@ -152,7 +150,7 @@ class Ranking:
                 *(terms(more).keys() - asked.keys() for more in (hints, self._terrain.run.code)),
             )
         )
-        self.scents = question, hinted
+        self.scent = Scent(asked + terms(hints), documents)
         signs = {
             "question": [text.scent_of(question) for text in texts],
             "hints": [text.scent_of(hinted) for text in texts],
@@ -229,7 +227,10 @@ def _amount_of_logic(definition: Definition) -> float:
 
 def _is_call(link: Link, start: Spot) -> bool:
     if link.move == "member":
-        return link.origin.definition.kind == "function" or link.origin == start
+        return (
+            link.origin.definition.kind in ("function", start.definition.kind)
+            or start.definition.kind == "module"
+        )
     return link.move in ("ran", "live", "definition", "override", "guess") and link.rivals < 30
 
 

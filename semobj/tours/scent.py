@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import math
 import re
@@ -24,6 +25,8 @@ _VERBATIM = re.compile(r"\S*(?:[_%&#=$/\\{}<>\d]|\w[-.:]\w|[a-z][A-Z]|[A-Z]{2}|-
 
 @functools.lru_cache(maxsize=65_536)
 def _terms_of(identifier: str) -> tuple[str, ...]:
+    if identifier.endswith("Error") and hasattr(builtins, identifier):
+        return (identifier.lower(),)  # A `KeyError` says little about keys.
     parts = [part for part in words.split(identifier) if part not in _FILLER]
     stems = (re.sub(r"(?<=\w{3})our|(?<=\w{3})is$", _american, words.stem(part)) for part in parts)
     return tuple(stem for stem in stems if stem not in _EMPTY and len(stem) > 1)

@@ -48,9 +48,9 @@ class Navigator:
             if mention.role != "store":
                 yield from self._definitions(here, mention)
         if spot.is_head:
-            for child in here.children:
-                if self._codebase.is_current(child):
-                    yield Link(spot, child.head, "member", child.name, len(here.children))
+            members = [*filter(self._codebase.is_current, here.children), *self._submodules(here)]
+            for member in members:
+                yield Link(spot, member.head, "member", member.name, len(members))
             yield from self._by_computed_name(here)
         else:
             yield Link(spot, here.head, "enclosing", here.name)
@@ -108,6 +108,10 @@ class Navigator:
 
     def _are_related(self, one: Definition, other: Definition) -> bool:
         return one in self._names.lineage(other) or other in self._names.lineage(one)
+
+    def _submodules(self, here: Definition) -> list[Definition]:
+        sources = self._codebase.opened.values() if here.kind == "module" else ()
+        return [one.top for one in sources if one.module.rpartition(".")[0] == here.source.module]
 
     def _mentions(self, spot: Spot) -> list[Mention]:
         if spot.is_head:

@@ -186,8 +186,11 @@ class Definition:
         ]
 
     def _statements_around(self, line: int) -> list[ast.stmt | ast.ExceptHandler]:
-        statements = (node for node in self.nodes if isinstance(node, ast.stmt | ast.ExceptHandler))
-        return [node for node in statements if node.lineno <= line <= (node.end_lineno or 0)]
+        return [node for node in self._statements if node.lineno <= line <= (node.end_lineno or 0)]
+
+    @cached_property
+    def _statements(self) -> list[ast.stmt | ast.ExceptHandler]:
+        return [node for node in self.nodes if isinstance(node, ast.stmt | ast.ExceptHandler)]
 
 
 class Source:
