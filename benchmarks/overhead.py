@@ -1,6 +1,6 @@
 """What semobj costs around the model, which here is a loopback server that answers at once. Linux only.
 
-uv run python benchmarks/overhead.py [sizes] [sketch] [recipe] [prompt] [startup] [store] [--real]
+uv run python benchmarks/overhead.py [sizes] [sketch] [recipe] [prompt] [startup] [store] [--real] [--cpu]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import json
 import multiprocessing
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -120,13 +121,19 @@ def instant_model(reply, **settings):
         semobj.configure(base_url=None, model=None, timeout=None, **dict.fromkeys(settings))
 
 
-def milliseconds(action, seconds=0.5):
+def processor_seconds():
+    """Count this process and its children. They take turns, so on an idle machine this is the wall time."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def milliseconds(action, clock, seconds=0.3):
     """Return the median of as many runs as fit into the time, and at least of one."""
     times, end = [], time.perf_counter() + seconds
     while not times or time.perf_counter() < end:
-        start = time.perf_counter()
+        start = clock()
         action()
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (clock() - start))
     return statistics.median(times)
 
 
@@ -152,7 +159,7 @@ def peak_megabytes(action):
     return max(totals) - totals[0]
 
 
-def measure(kind, size, with_memory):
+def measure(kind, size, with_memory, clock):
     """Return each way's milliseconds and peak. This runs in a process of its own."""
     from IPython.core.interactiveshell import InteractiveShell
 
@@ -189,7 +196,7 @@ def measure(kind, size, with_memory):
         subject = make(size)
         actions = {name: functools.partial(way, subject) for name, way in ways.items()}
         peaks = {name: peak_megabytes(action) for name, action in actions.items() if with_memory}
-        return {name: (milliseconds(action, 0.3), peaks.get(name)) for name, action in actions.items()}
+        return {name: (milliseconds(action, clock), peaks.get(name)) for name, action in actions.items()}
 
 
 def print_sizes(options):
@@ -198,7 +205,7 @@ def print_sizes(options):
     print(f"| Subject | Size | {' | '.join(names)} |\n{'|---' * (len(names) + 2)}|")
     for kind, size in itertools.product(options.kinds, options.sizes):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            row = pool.apply(measure, (kind, size, size == max(options.sizes)))
+            row = pool.apply(measure, (kind, size, size == max(options.sizes), options.clock))
         direct, peak = row["directly"]
         times = (f"{row[n][0]:,.1f} ({row[n][0] / direct:,.1f})" if n in row else "" for n in names)
         print(f"| {kind} | {size:,} | {' | '.join(times)} |", flush=True)
@@ -213,7 +220,7 @@ def print_sketch(options):
         times = []
         for size in options.sizes:
             subject, question = make(size), "how many parcels are open?"
-            times.append(milliseconds(functools.partial(sketch, {"obj": subject}, question)))
+            times.append(milliseconds(functools.partial(sketch, {"obj": subject}, question), options.clock))
             with instant_model([call("answer", code=count)]) as server:
                 semobj.ask(subject, question)
             ratio, tokens = times[-1] / times[0], tokens_of(server.requests[0])
@@ -231,13 +238,13 @@ def print_recipe(options):
     subject = shop()
     with fresh_home() if options.real else instant_model([call("answer", code=FAVOURITE)]):
         send = semobj.semantic(subject).mostOftenBoughtArticle
-        first = milliseconds(send, 0)
+        first = milliseconds(send, time.perf_counter, 0)
         [recipe] = semobj.recipes.known()
         semobj.recipes.pin(path=(file := Path(os.environ["SEMOBJ_HOME"], "pinned.toml")))
         with mock.patch("semobj.conversation.choose_model", side_effect=AssertionError("a model was asked")):
-            favourite, again = send(), milliseconds(send, 3)
+            favourite, again = send(), milliseconds(send, options.clock, 3)
             semobj.configure(pinned=file, recipes="pinned")
-            pinned = milliseconds(send, 1)
+            pinned = milliseconds(send, options.clock, 1)
             semobj.configure(pinned=None, recipes=None)
             later = subprocess.check_output(
                 [sys.executable, "-c", LATER],
@@ -245,7 +252,9 @@ def print_recipe(options):
                 cwd=ROOT,
                 text=True,
             )
-            direct = milliseconds(functools.partial(run_program, recipe.code, {"obj": subject}))
+            direct = milliseconds(
+                functools.partial(run_program, recipe.code, {"obj": subject}), options.clock
+            )
             rival = next(one for one in subject.products.values() if one is not favourite)
             for item in (item for order in subject.orders for item in order.items):
                 item.product = rival if item.product is favourite else item.product
@@ -297,11 +306,14 @@ def kill_writers(home, kills):
     """Kill one of eight writers at random, again and again, and open the store each time."""
     chance, log, whole = random.Random(1), Path(f"{home}.log"), 0
 
+    # Writers that never pause can keep a reader waiting for long.
+    unlimited = mock.patch.multiple(store, MOST_RECIPES=10**9, _WAIT_SECONDS=60)
+
     def start():
         (writer := multiprocessing.get_context("fork").Process(target=write_for_ever, args=[log])).start()
         return writer
 
-    with mock.patch.dict(os.environ, SEMOBJ_HOME=str(home)), mock.patch.object(store, "MOST_RECIPES", 10**9):
+    with mock.patch.dict(os.environ, SEMOBJ_HOME=str(home)), unlimited:
         writers = [start() for _ in range(8)]
         try:
             for _ in range(kills):
@@ -341,6 +353,14 @@ if __name__ == "__main__":
     parser.add_argument("--sizes", nargs="+", type=int, default=[10**3, 10**4, 10**5, 10**6])
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     parser.add_argument("--real", action="store_true", help=print_recipe.__doc__)
+    parser.add_argument(
+        "--cpu",
+        dest="clock",
+        action="store_const",
+        const=processor_seconds,
+        default=time.perf_counter,
+        help="time sizes, sketches and replays by the processor, for a busy machine",
+    )
     chosen = parser.parse_args()
     if unknown := set(chosen.parts) - set(parts):
         parser.error(f"unknown part {unknown.pop()!r}")

@@ -36,12 +36,19 @@ class Inspection:
                 kinds.update([UNTIDY] * (len(set(map(_folded, texts))) < len(texts)))
 
     def homes(self) -> dict[str, list[str]]:
-        """Say where each text is found that the program looks for. One that it only prints is left out."""
-        compared = set(terms.compared_texts(self._code))
+        """Say where each text is found that the program looks for. A guess that is found nowhere has none."""
+        guesses = set(filter(self._is_guess, terms.compared_texts(self._code)))
         found = {name: self.places_of(text) for name, text in (self._sought | self._given).items()}
-        return {
-            name: places for name, places in found.items() if places or self._sought.get(name) in compared
-        }
+        return {name: places for name, places in found.items() if places or self._sought.get(name) in guesses}
+
+    def _is_guess(self, text: str) -> bool:
+        """A date, a pattern, a field's name or a part of some value is none."""
+        if not re.search(r"[^\W\d]{2}", text) or "%" in text or self._is_field(text):
+            return False
+        return not any(text.casefold() in one.casefold() for texts in self.texts.values() for one in texts)
+
+    def _is_field(self, text: str) -> bool:
+        return any(text in fields for fields in self.look.kinds.values())
 
     def places_of(self, text: str) -> list[str]:
         return [place for place, texts in self.texts.items() if text in texts]
@@ -105,7 +112,7 @@ class Inspection:
         )
 
     def _respelled(self, text: str) -> str | None:
-        if _MINDS_CASE.search(self._code.text) or any(text in fields for fields in self.look.kinds.values()):
+        if _MINDS_CASE.search(self._code.text) or self._is_field(text):
             return None
         wanted = _folded(text)
         if not wanted or self._recipe.homes.get(repr(text)) == []:

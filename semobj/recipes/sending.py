@@ -70,10 +70,8 @@ class Send:
             replay = replayed(recipe, variables, self._settings, shown=shown)
             if not replay.doubt:
                 return recipe, replay
-            doubts.append(
-                f"The {'pinned ' * bool(recipe.pinned_in)}recipe for {recipe.title} does not apply: "
-            )
-            doubts[-1] += redact(replay.doubt)
+            kind = "pinned recipe" if recipe.pinned_in else "recipe"
+            doubts.append(f"The {kind} for {recipe.title} does not apply: {redact(replay.doubt)}")
         if self._settings.recipes == "pinned":
             none = f"No recipe for {self._blank.title} is pinned in {pinned.path(self._settings)}"
             raise CannotAnswer(

@@ -82,6 +82,18 @@ def test_data_may_empty_out_and_fill_up(model):
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "test"),
+    [("teaCount", "'tea' in row['name'].lower()"), ("soldIn2023", "row['day'][:4] == '2023'")],
+)
+def test_new_names_and_days_are_only_data(model, name, test):
+    server = model(f"sum({test} for row in obj)")
+    rows = [{"name": "Teapot", "day": "2023-05-01"}, {"name": "Mug", "day": "2024-01-09"}]
+    assert getattr(semantic(rows), name)() == 1
+    assert getattr(semantic([*rows, {"name": "Tea tin", "day": "2023-08-02"}]), name)() == 2
+    assert len(server.requests) == 1
+
+
 def test_the_keys_of_a_map_are_data(model):
     server = model("sum(obj.values())")
     for scores in ({"ann": 1, "bo": 2}, {"cy": 5}, {"ann": 1, "di": 2.5, "ed": 3}):
