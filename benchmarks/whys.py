@@ -21,7 +21,9 @@ from semobj.agent.debugging.diagnosis import diagnosing
 from semobj.tours.driving import drive
 
 CASES = Path(__file__).parent / "cases" / "whys.jsonl"
-QUOTED = re.compile(r"""(?<!\w)'([^']*)'(?!\w)|"([^"]*)"|(?<![\w.,])(-?\d+(?:\.\d+)?)(?![\d,]*(?:%| ms| s\b| times))""")
+QUOTED = re.compile(
+    r"""(?<!\w)'([^']*)'(?!\w)|"([^"]*)"|(?<![\w.,])(-?\d+(?:\.\d+)?)(?![\d,]*(?:%| ms| s\b| times))"""
+)
 
 
 def witnessed(example):
@@ -54,7 +56,10 @@ def witnessed(example):
 
 def unobserved(tour, example):
     seen = witnessed(example)
-    texts = [re.sub(r"[Ll]ine \d+", "", tour.summary), *(one.value for stop in tour.stops[:3] for one in stop.values)]
+    texts = [
+        re.sub(r"[Ll]ine \d+", "", tour.summary),
+        *(re.sub(r"[\d,]+ in all", "", one.value) for stop in tour.stops[:3] for one in stop.values),
+    ]
     quoted = {"".join(parts) for text in texts for parts in QUOTED.findall(text)}
     return sorted(one for one in quoted if not re.search(rf"(?<![\w.]){re.escape(one)}(?!\w)", seen))
 
@@ -63,7 +68,9 @@ def run_case(case, model, settings):
     started = time.monotonic()
     tour = drive(diagnosing(case.example, case.question, vars(bugs), settings, model))
     seconds = time.monotonic() - started
-    hits = [one.function == case.cause["function"] and case.cause["contains"] in one.code for one in tour.stops]
+    hits = [
+        one.function == case.cause["function"] and case.cause["contains"] in one.code for one in tour.stops
+    ]
     return {
         "id": case.id,
         "rank": hits.index(True) + 1 if any(hits) else None,
@@ -79,7 +86,9 @@ def main():
     parser = options(__doc__)
     parser.add_argument("--no-model", action="store_true", help="ask no model")
     arguments = parser.parse_args()
-    cases = [SimpleNamespace(subject="", **json.loads(line)) for line in CASES.read_text("utf-8").splitlines()]
+    cases = [
+        SimpleNamespace(subject="", **json.loads(line)) for line in CASES.read_text("utf-8").splitlines()
+    ]
     model = None if arguments.no_model else configured_model(cache=arguments.cache)
     settings = config.current() if model else dataclasses.replace(config.current(), share="structure")
     rows = run_all(
@@ -87,12 +96,17 @@ def main():
         lambda case: run_case(case, model, settings),
         RUNS / f"whys-{Path(model.name).name if model else 'no-model'}.jsonl",
         resume=arguments.resume,
-        report=lambda row: print(*(row[key] for key in ("id", "rank", "unobserved", "seconds", "summary")), flush=True),
+        report=lambda row: print(
+            *(row[key] for key in ("id", "rank", "unobserved", "seconds", "summary")), flush=True
+        ),
     )
     first, three = (sum((row["rank"] or 99) <= most for row in rows) for most in (1, 3))
     print(f"\n{len(rows)} cases: the cause is first in {first}, and among the first three in {three}")
     print(f"quoted values that a plain run does not show: {sum(len(row['unobserved']) for row in rows)}")
-    print(*(f"{key}: median {statistics.median(row[key] for row in rows):g}" for key in ("seconds", "tokens")), sep="\n")
+    print(
+        *(f"{key}: median {statistics.median(row[key] for row in rows):g}" for key in ("seconds", "tokens")),
+        sep="\n",
+    )
 
 
 if __name__ == "__main__":

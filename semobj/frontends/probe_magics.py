@@ -33,7 +33,7 @@ class ProbeMagics(Magics):
     def probe(
         self, line: str, cell: str | None = None, local_ns: Mapping[str, Any] | None = None
     ) -> Run | None:
-        """Run an example in isolation, and show the values of expressions inside the functions that it reaches.
+        """Run an example in isolation, and show the values of expressions in the functions it reaches.
 
             %probe total(cart) line_price: qty * unit; qty when qty < 0; total: result
             %probe --edit                          the agent's last run, as a cell that you can change

@@ -1,4 +1,4 @@
-"""Tools that run an example and report what happened inside. A tool's docstring is its manual for the model."""
+"""Tools that run an example and report what happened inside. A docstring is a manual for the model."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class RunTools:
         self.runs: list[Run] = []
 
     def probe(self, example: str, function: str, expressions: str) -> str:
-        """Run `example` (Python) and record expressions inside `function`, written as they stand in its source.
+        """Run `example` (Python) and record expressions inside `function`, as they stand in its source.
 
         Separate them with `;`. A variable is recorded at every read and binding. Variants: `total:12` (one
         line), `qty when qty < 0`, `stack: x`, `thread: x`, `time: f(x)`, `count: x`.
@@ -69,17 +69,17 @@ class RunTools:
             self.runs.append(self.runs[-2])  # The next query is about the whole run again.
         log = [hit for hit in run.log if wanted in (None, normal(hit.expression))]
         start = (max(page, 1) - 1) * _HITS_PER_PAGE
-        lines = [
-            f"#{hit.order} {hit.function}:{hit.line} {hit.expression} = {self._show(hit)} {detail(hit)}".rstrip()
-            for hit in log[start : start + _HITS_PER_PAGE]
-        ]
+        lines = [self._line(hit) for hit in log[start : start + _HITS_PER_PAGE]]
         pages = (
             f"{len(log):,} hits are kept; page {max(page, 1)} of {max(-(-len(log) // _HITS_PER_PAGE), 1)}."
         )
         return self._report(None, *lines, pages, *run.remarks)
 
     def ran(self, example: str, function: str = "", line: int = 0) -> str:
-        """Run `example` and see which functions ran; with `function`, its branches; with `line`, why it was not reached."""
+        """Run `example` and see which functions ran.
+
+        With `function`, see its branches. With `line` too, see why that line was not reached.
+        """
         record = self._record(example)
         if not function:
             return self._report(record.outcome, record.functions())
@@ -88,12 +88,11 @@ class RunTools:
         )
 
     def history(self, example: str, of: str, function: str = "") -> str:
-        """Run `example` and follow a variable, field, item or literal value: its types, who changed it, where it was made."""
+        """Run `example` and follow a variable, field, item or literal: types, who changed it, its origin."""
         record = self._record(example)
         reports = [ask(of, function) for ask in (record.types, record.changes, record.origin)]
-        return self._report(
-            record.outcome, *([one for one in reports if one.facts] or [f"The run never has {of}."])
-        )
+        found = [str(one) for one in reports if one.facts]
+        return self._report(record.outcome, *(found or [f"The run never has {of}."]))
 
     def profile(self, example: str) -> str:
         """Run `example` and see its time and memory by function, and its slowest lines."""
@@ -123,6 +122,10 @@ class RunTools:
         run.hand_over()
         self.runs.append(run)
         return run
+
+    def _line(self, hit: Hit) -> str:
+        place = f"#{hit.order} {hit.function}:{hit.line}"
+        return f"{place} {hit.expression} = {self._show(hit)} {detail(hit)}".rstrip()
 
     def _show(self, hit: Hit) -> str:
         return structure(hit.value) if self._structure_only else hit.text

@@ -68,7 +68,8 @@ def obstacle(function: FunctionNode, line: int, counts: Counter[int]) -> Obstacl
     """Find the last thing that ran on the way to a line that did not, in a function that was called."""
     if not first_line(function) <= line <= (function.end_lineno or 0):
         raise UsageError(
-            f"Line {line} is outside that function, which has lines {first_line(function)} to {function.end_lineno}."
+            f"Line {line} is outside that function, "
+            f"which has lines {first_line(function)} to {function.end_lineno}."
         )
     found = Obstacle(function.lineno, "the function got no further")
     holder: ast.AST | None = function

@@ -99,9 +99,12 @@ class Example:
             raise UsageError(f"namespace must be a dict such as globals(), not a {type(namespace).__name__}.")
         code, namespace = textwrap.dedent(example).strip(), namespace or {}
         try:
-            names = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+            tree = ast.parse(code)
         except (SyntaxError, ValueError) as error:
             raise UsageError(f"The example {code!r:.80} is not Python: {error.args[0]}.") from None
+        if not tree.body:
+            raise UsageError("The example has only comments.")
+        names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         # Only these are copied or searched for secrets. A notebook's other variables may be huge.
         return cls(code, {name: namespace[name] for name in sorted(names) if name in namespace})
 
@@ -121,13 +124,16 @@ class Runner:
 
     def __init__(self, code: str, variables: dict[str, Any], seconds: float) -> None:
         self.tree = ast.parse(code, PROGRAM_FILE)
+        match self.tree.body[-1]:
+            case ast.Expr(ast.Await(value)) as last:
+                last.value = value
         self.variables = variables
         self.seconds = seconds
 
     def __call__(self, finished: Callable[[], object] = lambda: None) -> Ending:
         """Run `tree`. `finished` is called before the result is looked at, which can run more code."""
         match self.tree.body[-1]:
-            case ast.Expr(ast.Await(value) | value) as last:
+            case ast.Expr(value) as last:
                 last.value = ast.copy_location(ast.Call(ast.Name(_AWAITED, ast.Load()), [value], []), value)
         vars(builtins)[_AWAITED] = _awaited
         try:

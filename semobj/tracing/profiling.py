@@ -59,8 +59,9 @@ class Profile:
     def table(self) -> str:
         rows = [f"{'calls':>9} {'own':>9} {'total':>9} {'memory':>9}  function"]
         rows += [
-            f"{one.calls:>9,} {duration(one.own_seconds):>9} {duration(one.seconds):>9} {size(one.peak_bytes):>9}  "
-            f"{one.function.name} ({place_name(one.function.file, one.function.line)})"
+            f"{one.calls:>9,} {duration(one.own_seconds):>9} {duration(one.seconds):>9} "
+            f"{size(one.peak_bytes):>9}  {one.function.name} "
+            f"({place_name(one.function.file, one.function.line)})"
             for one in self.functions[:_ROWS_SHOWN]
         ]
         if (more := len(self.functions) - _ROWS_SHOWN) > 0:

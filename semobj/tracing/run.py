@@ -108,7 +108,7 @@ class Run:
 
     @property
     def targets(self) -> dict[Any, Any]:
-        """The keys of `probes` by name. `again` takes these names, even for a function that has none outside."""
+        """The keys of `probes` by name. `again` takes these names, even those of local functions."""
         return {_name_of(one): one for one in self.probes}
 
     def again(

@@ -46,7 +46,8 @@ class Copier:
         self._bases: dict[type, Any] = {}
         classes: list[type] = [object]
         for kind in classes:
-            classes += [one for one in type.__subclasses__(kind) if one.__base__ is kind]
+            subclasses: list[type] = type.__subclasses__(kind)
+            classes += [one for one in subclasses if one.__base__ is kind]
         self._old_classes = {address(kind): kind for kind in classes}
 
     def copy(self, value: object, most: int = MOST_ITEMS) -> Any:

@@ -1,5 +1,5 @@
 """Small programs with one fault each, for `why`. `CASES` has the questions and the causes."""
-# ruff: noqa: B023, RUF012
+# ruff: noqa: RET503, B023, RUF012
 
 import argparse
 import bisect

@@ -43,7 +43,7 @@ class Choosing:
         ]
         yield "weighing the evidence"
         said = ask(self._request(offered)).message.text
-        reply = re.match(r"\W*(\d)\W*(.*)", said, re.DOTALL)
+        reply = re.match(r"\W*(\d)[\s.:)*-]*(.*)", said, re.DOTALL)
         if not reply or not 0 < int(reply[1]) <= len(offered):
             return Verdict(stops)
         stops.insert(0, stops.pop(int(reply[1]) - 1))
@@ -54,7 +54,7 @@ class Choosing:
     def _request(self, offered: list[Stop]) -> Request:
         evidence = self._evidence
         opening = (Message("system", briefing.system_text(["why-small"], None)),)
-        lines = [f"{evidence.example.code:.200} {evidence.trace.outcome!s:.200}"]
+        lines = [f"{evidence.example.code:.200} {evidence.ending:.200}"]
         lines += [
             f"{number}. In {stop.function}: {described(stop)}" for number, stop in enumerate(offered, 1)
         ]

@@ -37,8 +37,8 @@ class Evidence:
     ) -> None:
         self.example, self.question, self.namespace, self.settings = example, question, namespace, settings
         self.trace, self.suspects = findings.trace, list(findings.suspects)
-        self.remarks = list(findings.remarks)
-        self.seen = [str(self.trace.outcome), example.code, *(described(one.stop) for one in self.suspects)]
+        self.ending, self.remarks = findings.ending, list(findings.remarks)
+        self.seen = [self.ending, example.code, *(described(one.stop) for one in self.suspects)]
         """What runs have shown, as text. An explanation may quote nothing else."""
 
     def retest(self) -> None:

@@ -60,11 +60,16 @@ class Experimenting:
         return clip(redact("".join(f"{number} {source.lines[number - 1]}" for number in numbers)), 3000)
 
     def conclude(self, function: str, line: int, explanation: str) -> str:
-        """Name the line that should be changed, and explain in two sentences with values that a run showed."""
+        """Name the line that should be changed, and explain briefly with values that a run showed."""
         evidence, name = self._evidence, function.strip()
         stops = [one.stop for one in evidence.suspects]
         cause = next(
-            (one for one in stops if one.line == line and f".{one.function}".endswith(f".{name}")), None
+            (
+                one
+                for one in stops[:_MOST_OFFERED]
+                if one.line == line and f".{one.function}".endswith(f".{name}")
+            ),
+            None,
         )
         cause = cause or self._probed(self._function(name), line)
         if missing := evidence.unobserved(explanation):
@@ -113,7 +118,7 @@ class Experimenting:
         evidence = self._evidence
         stops = [one.stop for one in evidence.suspects[:_MOST_OFFERED]]
         ran = dict.fromkeys(one.name for one in evidence.trace.own_functions() if not one.name.endswith(">"))
-        lines = [f"Example: {evidence.example.code}", f"It {evidence.trace.outcome}."]
+        lines = [f"Example: {evidence.example.code}", f"It {evidence.ending}."]
         lines += [f"  in {one.function}, line {one.line}" for one in evidence.trace.outcome.stack[1:][-6:]]
         lines += [f"Functions that ran: {', '.join(list(ran)[:30])}", "", "Suspects, from a recorded run:"]
         lines += [f"{stop.function}, line {stop.line}: {described(stop)}" for stop in stops]

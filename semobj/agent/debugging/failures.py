@@ -39,11 +39,9 @@ def diagnosing_failure(
                 again = Example.of(code, namespace).run(_outcome, settings)
             except (UsageError, EvaluationError):
                 continue
-            # A statement that fails by itself has no frame of its own when it runs as an example.
-            is_same_line = again.stack[-1:] == stack[-1:] or (
-                len(again.stack) == 1 and stack[-1][1:] == (frame.f_code.co_filename, line)
-            )
-            if is_same_line and again.error == error_text(error):
+            # A cell's statement that fails by itself has no frame of its own when it runs as an example.
+            is_itself = len(again.stack) == 1 and stack[-1] == ("<module>", frame.f_code.co_filename, line)
+            if (is_itself or again.stack[-1:] == stack[-1:]) and again.error == error_text(error):
                 return diagnosing(code, question, namespace, settings, model)
     return None
 

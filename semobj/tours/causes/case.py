@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from semobj.objects import words
 from semobj.objects.kinds import is_code
 from semobj.objects.preview import preview
-from semobj.tracing.recording.events import Call, Event, Recording, container_base
+from semobj.tours.tour import Stop
+from semobj.tracing.recording.events import Call, Event, Recording, by_order, container_base
 from semobj.tracing.recording.flow import Flow
 from semobj.tracing.recording.sites import Site
 
@@ -36,6 +38,27 @@ class Clue:
     is_dead_end: bool = False
     """The evidence failed or was dropped, so that nothing can depend on it."""
 
+    @classmethod
+    def at(
+        cls,
+        event: Event,
+        weight: float,
+        note: str,
+        evidence: Event | None = None,
+        *,
+        is_dead_end: bool = False,
+    ) -> Clue:
+        """Suspect an event's line, and show its operands and its value."""
+        is_unused = event.value is None and isinstance(event.site.above, ast.Expr)
+        seen = (*(leaf for one in event.inputs for leaf in leaves(one)), *[event] * (not is_unused))
+        return cls(event.site, weight, note, evidence or event, seen, is_dead_end)
+
+
+@dataclass(frozen=True)
+class Suspect:
+    stop: Stop
+    score: float
+
 
 class Case:
     def __init__(self, recording: Recording, question: str) -> None:
@@ -55,8 +78,20 @@ class Case:
         for event in recording.log:
             self._by_node[type(event.node)].append(event)
 
-    def events(self, *nodes: type[ast.AST], kind: str = "read") -> Iterator[Event]:
-        return (event for node in nodes for event in self._by_node[node] if event.kind == kind)
+    def events(self, *nodes: type[ast.AST], kinds: tuple[str, ...] = ("read",)) -> list[Event]:
+        """Return the events at these kinds of node, in order."""
+        return sorted(
+            (one for node in nodes for one in self._by_node[node] if one.kind in kinds), key=by_order
+        )
+
+    def has_changed(self, call: Event, given: Iterable[Event]) -> bool:
+        """Tell whether a call changed one of these values."""
+        for one in given:
+            changes = self.recording.changes.get(one.store, [])
+            at = bisect.bisect_left(changes, call.order, key=by_order)
+            if changes[at : at + 1] == [call]:
+                return True
+        return False
 
     def show(self, event: Event) -> str:
         return self.recording.shown(event)

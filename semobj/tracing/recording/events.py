@@ -6,6 +6,7 @@ import ast
 import bisect
 import functools
 import operator
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ Kind = Literal["read", "bind", "write", "delete", "fail"]
 
 CONTAINERS = (list, dict, set, deque, tuple, frozenset)
 _ITEMS_KEPT = 24
+_SHORTEST_CUT = 20
 by_order = operator.attrgetter("order")
 
 
@@ -119,6 +121,11 @@ class Event:
         return self.site.node
 
     @property
+    def size(self) -> int:
+        """How many parts the value had."""
+        return self.state.size if self.state else 0
+
+    @property
     def inputs(self) -> list[Event]:
         """Its operands, with a call's receiver in place of its function."""
         if not isinstance(self.node, ast.Call) or not self.operands:
@@ -198,6 +205,8 @@ class Recording:
         """Hide what the run held under a secret name, wherever it went from there."""
         for secret in self._secrets:
             text = text.replace(secret, HIDDEN)
+            if len(secret) > _SHORTEST_CUT and secret[:_SHORTEST_CUT] in text:  # a preview that was cut
+                text = re.sub(re.escape(secret[:_SHORTEST_CUT]) + r"[^'\"]*", HIDDEN, text)
         return redact(text)
 
     @functools.cached_property

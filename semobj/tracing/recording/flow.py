@@ -68,9 +68,7 @@ class Flow:
                 (one for one in site.events[max(end - 20, 0) : end][::-1] if one.call is event.call), 1
             )
 
-    def slice(
-        self, starts: Iterable[Event], *, data_only: bool = False, most: int = _MOST_SLICED
-    ) -> dict[Event, float]:
+    def slice(self, starts: Iterable[Event], most: int = _MOST_SLICED) -> dict[Event, float]:
         """Return what the events depend on, each with its distance. Passing a value on adds little."""
         found: dict[Event, float] = {}
         queue = [(0.0, -one.order, number, one) for number, one in enumerate(starts)]
@@ -81,41 +79,35 @@ class Flow:
             if event in found:
                 continue
             found[event] = distance
-            for step, others in self._dependencies(event, expanded, data_only):
+            for step, others in self._dependencies(event, expanded):
                 for one in others:
                     if one not in found:
                         pushed += 1
                         heapq.heappush(queue, (distance + step, -one.order, pushed, one))
         return found
 
-    def _dependencies(
-        self, event: Event, expanded: set[object], data_only: bool
-    ) -> Iterator[tuple[float, Iterable[Event]]]:
+    def _dependencies(self, event: Event, expanded: set[object]) -> Iterator[tuple[float, Iterable[Event]]]:
         if source := self.source(event):
             yield 0.05, [source]
-            if not data_only:
-                yield 1.5, [*event.operands, *event.received]
+            yield 1.5, [*event.operands, *event.received]
         else:
             yield 0.5, [*event.operands, *event.received, *self._unmatched(event)]
-        if not (source and data_only and event.store is None):
-            changes = self.recording.changes_before(event)
-            # Many reads of one list would each walk all its changes again.
-            new = list(_until_known(reversed(changes), expanded))
-            yield 0.7, new
-        if not data_only:
-            yield 1.0, self.guards(event)
-            for call in (event.call, *event.calls):
-                if call not in expanded:  # A test also decides what did not happen.
-                    expanded.add(call)
-                    yield 2.0, call.tests
+        # Many reads of one list would each walk all its changes again.
+        yield 0.7, _until_known(reversed(self.recording.changes_before(event)), expanded)
+        yield 1.0, self.guards(event)
+        for call in (event.call, *event.calls):
+            if call not in expanded:  # A test also decides what did not happen.
+                expanded.add(call)
+                yield 2.0, call.tests
 
     def _source(self, event: Event) -> Event | None:
         value, node = event.value, event.node
         if event.source or event.kind in ("fail", "delete"):
             return event.source
         if isinstance(node, ast.Name) and event.kind == "read":
-            site = self.recording.constants.get((event.site.file, node.id))
-            return site and Event(
+            if not (site := self.recording.constants.get((event.site.file, node.id))):
+                return None
+            return Event(
                 site, "bind", value, event.call, 0, [], key=node.id, text=event.text, store=event.store
             )
         if returned := [one for one in event.received if one.value is value]:

@@ -59,7 +59,9 @@ def record(functions: Iterable[Function], run: Runner) -> Recording:
     if recording.ending.error:
         recording.failure = recorder.failure(recording.ending.error)
     elif results := [one for part in example.children[-1].parts for one in part.events]:
-        recording.result = results[-1]
+        # The sandbox finishes a coroutine or a generator, whose results no recorded expression receives.
+        finished = [one for one in recording.log if one.order > results[-1].order and one.site.is_result]
+        recording.result = (finished or results)[-1]
     return recording
 
 
@@ -132,7 +134,8 @@ class _Recorder:
             if asking and arguments and isinstance(asking.node, ast.Call):
                 arguments = [*receiver_of(arguments[0]), *arguments[1:]]
         asker = creation or (caller.last if caller else None)
-        self._calls[frame] = call = Call(site.scope, asker and asker.call, asker and asker.site, arguments)
+        call = Call(site.scope, asker.call if asker else caller, asker.site if asker else None, arguments)
+        self._calls[frame] = call
         if caller:
             caller.inbox.append(call)
         return call

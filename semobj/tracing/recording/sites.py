@@ -135,6 +135,15 @@ class Site:
         return getattr(above, "test", None) is self.node or self.node in getattr(above, "ifs", ())
 
     @functools.cached_property
+    def is_asked_for_truth(self) -> bool:
+        match self.above:
+            case ast.UnaryOp(ast.Not()):
+                return True
+            case ast.BoolOp(values=values) if self.parent:
+                return values[-1] is not self.node or self.parent.is_asked_for_truth
+        return self.is_test
+
+    @functools.cached_property
     def is_iterated(self) -> bool:
         return getattr(self.above, "iter", None) is self.node
 
@@ -178,7 +187,11 @@ class Noting(Rewriter):
             lines = range(first_line(node), (node.end_lineno or 0) + 1)
             if not any(line in lines for line in self._first_lines):
                 return [node]
-        return super().rewrite(node, parent)
+        rewritten = super().rewrite(node, parent)
+        if isinstance(node, ast.With | ast.AsyncWith):  # A context manager may swallow an exception too.
+            noting = [ast.Expr(hook_call("caught", node, self._number(node))), ast.Raise()]
+            rewritten[0].body = [ast.Try(rewritten[0].body, [ast.ExceptHandler(None, None, noting)], [], [])]
+        return rewritten
 
     def read(self, node: ast.expr, rewritten: ast.expr) -> ast.expr:
         return hook_call("read", node, self._number(node), rewritten)

@@ -5,13 +5,32 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from semobj.tours.causes.case import Case, Clue
-from semobj.tours.causes.clues import arithmetic, control, matching, origins, sharing, staleness
+from semobj.tours.causes.clues import (
+    arithmetic,
+    decisions,
+    lifetimes,
+    loops,
+    losses,
+    matching,
+    origins,
+    sharing,
+    staleness,
+    texts,
+)
 
-FINDERS: tuple[Callable[[Case], Iterator[Clue]], ...] = (
-    *origins.FINDERS,
-    *sharing.FINDERS,
-    *staleness.FINDERS,
-    *matching.FINDERS,
-    *control.FINDERS,
-    *arithmetic.FINDERS,
+FINDERS: tuple[Callable[[Case], Iterator[Clue]], ...] = tuple(
+    finder
+    for kind in (
+        origins,
+        lifetimes,
+        sharing,
+        staleness,
+        matching,
+        texts,
+        losses,
+        loops,
+        decisions,
+        arithmetic,
+    )
+    for finder in kind.FINDERS
 )

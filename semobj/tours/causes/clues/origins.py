@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
+import io
 import statistics
 from collections import Counter
 from collections.abc import Iterator
 
 from semobj.objects.kinds import is_iterator, is_library_class
 from semobj.tours.causes.case import Case, Clue, code, where
-from semobj.tracing.recording.events import Event, container_base
+from semobj.tracing.recording.events import Event, container_base, identity
 from semobj.tracing.recording.flow import are_equal
 
 _MOST_SIBLINGS = 200
-_ODD_RATIO = 50
+_ODD_RATIO = 25
 _MOST_HOLDERS = 6
-_VIEWS = frozenset({"items", "keys", "values", "enumerate", "reversed"})
+_TAKING = frozenset({"items", "keys", "values", "enumerate", "reversed", "pop"})
+_AS_WRITTEN = ast.Constant | ast.arg | ast.stmt | ast.Dict | ast.List | ast.Tuple
 
 
 def blame_origin(case: Case, value: Event, weight: float, why: str, evidence: Event) -> Iterator[Clue]:
@@ -25,118 +27,101 @@ def blame_origin(case: Case, value: Event, weight: float, why: str, evidence: Ev
         if not (holder := _holder_of(origin)):
             break
         if origin.value is value.value and origin.kind == "read" and value.store is None:
-            yield Clue(origin.site, weight * 0.8, f"{case.named(origin)}. {why}", evidence, (origin,))
-        changes = [
-            one
-            for one in case.recording.changes_before(holder)
-            if one.is_opaque and not is_iterator(holder.value)
-        ]
-        origin = changes[-1] if changes else case.flow.origin(holder)
+            yield Clue.at(origin, weight * 0.75, f"{case.named(origin)}. {why}", evidence)
+        changes = [] if is_iterator(holder.value) else case.recording.changes_before(holder)
+        fillers = [one for one in changes if one.is_opaque and one.callee not in _TAKING]
+        origin = fillers[-1] if fillers else case.flow.origin(holder)
     if isinstance(origin.node, ast.Name) and origin.kind == "read":
         return  # It was there before the run.
-    is_given = isinstance(origin.node, ast.Constant | ast.arg | ast.stmt | ast.Dict | ast.List | ast.Tuple)
     is_itself = origin.value is value.value and not isinstance(origin.node, ast.Constant)
     made = case.named(origin) if is_itself else f"{case.show(value)} comes from here"
-    yield Clue(origin.site, weight * (0.6 if is_given else 1), f"{made}. {why}", evidence, (origin,))
-    maker = origin
-    while maker.inputs and isinstance(maker.node, ast.Call | ast.Subscript | ast.Attribute):
-        maker = case.flow.origin(maker.inputs[0])
-        kind = type(maker.value)
-        if (
-            maker.is_opaque
-            and maker.callee == kind.__name__
-            and is_library_class(kind)
-            and kind.__module__ != "builtins"
-        ):
-            note = f"The {kind.__name__} is set up here, and later gives {case.show(value)}. {why}"
-            yield Clue(maker.site, weight * 1.2, note, evidence)
-            return
+    share = 0.6 if isinstance(origin.node, _AS_WRITTEN) else 1
+    yield Clue.at(origin, weight * share, f"{made}. {why}", evidence)
+    if maker := _library_object_behind(case, origin):
+        note = f"The {maker.callee} is set up here, and later gives {case.show(value)}. {why}"
+        yield Clue(maker.site, weight * 1.2, note, evidence)
 
 
 def _holder_of(part: Event) -> Event | None:
     """Return the container that a value was merely taken out of."""
     if part.kind == "bind":
         return part.operands[-1] if part.operands and not isinstance(part.site.above, ast.AugAssign) else None
-    is_taken = isinstance(part.node, ast.Attribute | ast.Subscript) or part.callee in _VIEWS
-    holder = part.inputs[0] if is_taken and part.inputs else None
-    is_plain = (
-        holder
-        and holder.state
-        and (container_base(type(holder.value)) or not is_library_class(type(holder.value)))
-    )
-    return holder if is_plain else None
+    is_taken = isinstance(part.node, ast.Attribute | ast.Subscript) or part.callee in _TAKING
+    if not (is_taken and part.inputs and (holder := part.inputs[0]).state):
+        return None
+    kind = type(holder.value)
+    return holder if container_base(kind) or not is_library_class(kind) else None
+
+
+def _library_object_behind(case: Case, event: Event) -> Event | None:
+    while event.inputs and isinstance(event.node, ast.Call | ast.Subscript | ast.Attribute):
+        event = case.flow.origin(event.inputs[0])
+        kind = type(event.value)
+        is_configurable = not (
+            kind.__module__ == "builtins" or container_base(kind) or issubclass(kind, io.IOBase)
+        )
+        if event.callee == kind.__name__ and is_library_class(kind) and is_configurable:
+            return event
+    return None
 
 
 def made_or_stored(case: Case) -> Iterator[Clue]:
     for culprit in case.culprits:
-        chain = case.flow.chain(culprit)
-        use = f"It reaches {where(culprit)} as {code(culprit)}."
         if case.failure or case.is_mentioned(culprit.value):
-            yield from blame_origin(
-                case, culprit, 0.5 if culprit.value is None else 0.25 if case.failure else 0.12, use, culprit
-            )
-        for write in [one for one in chain if one.kind == "write"][:1]:
-            old = _overwritten(case, write)
-            is_telling = old is not _NOTHING and old is not write.value and case.is_mentioned(old)
-            over = f", over {case.text(old)}" if old is not _NOTHING and _is_simple(old) else ""
+            weight = 0.5 if culprit.value is None else 0.25 if case.failure else 0.12
+            use = f"It reaches {where(culprit)} as {code(culprit)}."
+            yield from blame_origin(case, culprit, weight, use, culprit)
+        for write in [one for one in case.flow.chain(culprit) if one.kind == "write"][:1]:
+            old = _overwritten(write)
+            is_telling = any(one is not write.value and case.is_mentioned(one) for one in old)
+            over = "".join(f", over {case.text(one)}" for one in old if identity(one) is None)
             note = f"This is the last write to that place: {code(write)} gets {case.show(write)}{over}."
-            yield Clue(write.site, 0.85 if is_telling else 0.35, note, write, (write, *write.operands[1:2]))
-        if case.failure and (changes := case.recording.changes_before(culprit)):
-            note = f"This is the last change to the {type(culprit.value).__name__} before it fails in {where(culprit)}."
-            yield Clue(changes[-1].site, 0.3, note, changes[-1], tuple(changes[-1].inputs))
+            yield Clue.at(write, 0.85 if is_telling else 0.35, note)
+        for change in case.recording.changes_before(culprit)[-1:] if case.failure else ():
+            kind = type(culprit.value).__name__
+            yield Clue.at(
+                change, 0.3, f"This is the last change to the {kind} before {where(culprit)} fails."
+            )
 
 
-_NOTHING = object()
-
-
-def _overwritten(case: Case, write: Event) -> object:
+def _overwritten(write: Event) -> list[object]:
     state = write.operands[0].state if write.operands else None
     pairs = zip(state.keys, state.items, strict=False) if state else ()
-    return next((item for key, item in pairs if are_equal(key, write.key)), _NOTHING)
-
-
-def _is_simple(value: object) -> bool:
-    return type(value) in (int, float, str, bool, type(None))
+    return [item for key, item in pairs if are_equal(key, write.key)]
 
 
 def nothing_returned(case: Case) -> Iterator[Clue]:
     """The `None` of a call is used as if it were a result."""
+    origins = [case.flow.origin(one) for one in case.culprits]
     for call in case.events(ast.Call):
         is_used = not isinstance(call.site.above, ast.Expr | ast.Lambda) and call.site.function != "<module>"
         if call.value is not None or call.received or not (is_used or call in case.symptoms):
             continue
         if call.is_opaque:
-            changed = [one for one in call.inputs[:1] if call in case.recording.changes.get(one.store, ())]
-            if changed and call.callee not in ("next", "pop", "setdefault"):
-                yield Clue(call.site, 0.85, f"{code(call)} works in place and gives None.", call, (call,))
+            if call.callee not in ("next", "pop", "setdefault") and case.has_changed(call, call.inputs[:1]):
+                yield Clue.at(call, 0.85, f"{code(call)} works in place and gives None.")
         elif call.calls and (last := call.calls[-1].last):
-            reaches = any(case.flow.origin(one) is call for one in case.culprits)
-            note = f"{last.site.function} ends after this line without a return, so {code(call)} gives None."
-            yield Clue(last.site, 0.75 if reaches else 0.3, note, call, tuple(last.inputs))
+            note = f"{where(last)} ends after this line without a return, so {code(call)} gives None."
+            yield Clue.at(last, 0.75 if call in origins else 0.3, note, call)
 
 
 def odd_ones_out(case: Case) -> Iterator[Clue]:
     """One value is unlike the others that pass the same place, in its type or its size."""
-    arrivals = (site for site in case.recording.sites() if 3 <= len(site.events) <= _MOST_SIBLINGS)
-    for site in arrivals:
-        events = [one for one in site.events if one.kind != "fail"]
-        is_culprit = any(one in case.culprits for one in events)
-        if not (is_culprit or events[0].kind in ("bind", "write")) or not (odd := _odd_one(events)):
+    for site in (one for one in case.recording.sites() if 3 <= len(one.events) <= _MOST_SIBLINGS):
+        events = [one for one in site.events if one.kind == site.events[-1].kind != "fail"]
+        is_arrival = isinstance(site.node, ast.Attribute | ast.Subscript) or any(
+            one in case.culprits or one.kind == "bind" for one in events
+        )
+        if not is_arrival or not (odd := _odd_one(events)):
             continue
         usual = [one for one in events if one is not odd]
         weight = 0.75 if odd in case.culprits else 0.45
         why = f"In {where(odd)}, {case.named(odd)}, where otherwise it is like {case.show(usual[0])}."
         shared = {step.site for one in usual[:20] for step in case.flow.chain(one)}
         own = [step for step in case.flow.chain(odd) if step.site not in shared and step.kind == "read"]
-        if own and not isinstance(own[-1].node, ast.Constant):
-            yield Clue(
-                own[-1].site,
-                weight,
-                f"Only this value comes this way: {case.named(own[-1])}. {why}",
-                odd,
-                (own[-1],),
-            )
-        elif odd.value is not None or odd not in case.culprits:
+        if first := next((step for step in reversed(own) if not isinstance(step.node, ast.Constant)), None):
+            yield Clue.at(first, weight, f"Only this value comes this way: {case.named(first)}. {why}", odd)
+        elif odd.value is not None:
             yield from blame_origin(case, odd, weight * 0.7, why, odd)
 
 
@@ -151,23 +136,21 @@ def _odd_one(events: list[Event]) -> Event | None:
         return None
     middle = statistics.median_low(abs(one.value) for one in events)
     far = [one for one in events if not 1 / _ODD_RATIO < abs(one.value) / middle < _ODD_RATIO]
-    return far[0] if len(far) == 1 else None
+    return far[0] if len(far) == 1 and len(events) > 2 else None
 
 
 def changed_shapes(case: Case) -> Iterator[Clue]:
     """A field holds another type than before, or its keys do."""
     before: dict[tuple[int | None, str], Event] = {}
-    for event in sorted(
-        [*case.events(ast.Attribute), *case.events(ast.Attribute, kind="write")], key=lambda one: one.order
-    ):
-        if not event.operands or event.operands[0].store is None:
+    for event in case.events(ast.Attribute, kinds=("read", "write")):
+        if not event.operands or (holder := event.operands[0]).store is None:
             continue
-        holder = event.operands[0]
-        old, before[holder.store, event.node.attr] = before.get((holder.store, event.node.attr)), event
+        field = holder.store, event.node.attr
+        old, before[field] = before.get(field), event
         if old and (was := _shape(old)) and (now := _shape(event)) and was != now:
+            note = f"{code(event)} changes here from {was} to {now}, and becomes {case.show(event)}."
             changes = [event] if event.kind == "write" else case.recording.changes_before(holder)[-1:]
-            note = f"{code(event)} changes here from {was} to {now}: it was {case.show(old)} and becomes {case.show(event)}."
-            yield from (Clue(one.site, 0.7, note, one) for one in changes)
+            yield from (Clue(one.site, 0.7, note, event) for one in changes)
 
 
 def _shape(event: Event) -> str:

@@ -1,0 +1,191 @@
+import json
+import sys
+
+import pytest
+
+import semobj
+from benchmarks.cases import bugs
+from semobj import CannotAnswer, UsageError, config
+from semobj.agent.debugging.failures import diagnosing_failure
+from semobj.models.choice import choose_model
+from semobj.tours.causes.suspects import investigate
+from semobj.tours.driving import drive
+from semobj.tracing.example import Example
+from semobj.tracing.recording import recorder
+from tests.loopback import call, refuse, say
+from tests.tours import faulty, faulty_more
+from tests.tracing.conftest import cell, isolated  # noqa: F401
+
+# The recording does not see into libraries, and cannot know which of several steps was meant to sort.
+FURTHER_DOWN = ("tax_rate(60_000)", "debug_lines()")
+CASES = [
+    pytest.param(module, *case, id=case[0].partition("(")[0])
+    for module in (faulty, faulty_more)
+    for case in module.CASES
+]
+PAYING = """\
+def parse(text):
+    try:
+        return float(text)
+    except ValueError:
+        return 0
+
+def owed(bills):
+    amounts = {name: parse(text) for name, text in bills.items()}
+    return sum(amounts.values())
+
+def share(total, people):
+    return total / people
+
+def split(bills, paid):
+    return share(paid, owed(bills))
+
+def sign_in(user):
+    password = "hunter2-" + user
+    return check(password)
+
+def check(word):
+    return {"HUNTER2-ANN": 1}[word.lower()]
+
+def count_down(n):
+    while n != 0:
+        n -= 2
+
+bills = {"gas": "12.5", "rent": "7,40"}
+"""
+
+
+@pytest.fixture
+def paying(cell):  # noqa: F811
+    return cell(PAYING)
+
+
+def why(names, example="owed(bills)", question="why is the rent missing?"):
+    return semobj.why(example, question, namespace=names)
+
+
+@pytest.mark.parametrize(("module", "example", "question", "cause"), CASES)
+def test_the_recorded_run_alone_finds_the_cause(module, example, question, cause):
+    findings = investigate(Example.of(example, vars(module)), question, config.current())
+    stops = [one.stop for one in findings.suspects][: None if example in FURTHER_DOWN else 3]
+    assert any(cause in stop.code for stop in stops)
+    assert findings.remarks == ()
+
+
+def test_a_small_model_only_chooses_and_explains(paying, scripted, isolated):  # noqa: F811
+    server = scripted([say("1. `float` rejects '7,40', and the error is hidden.")], profile="small")
+    tour = why(paying)
+    first = tour.stops[0]
+    assert (first.function, first.line, first.code.strip()) == ("parse", 3, "return float(text)")
+    assert [(one.expression, one.value) for one in first.values] == [("text", "'7,40'")]
+    assert [one.function for one in first.path] == ["<module>", "owed", "parse"]
+    assert tour.summary == "`float` rejects '7,40', and the error is hidden."
+    assert (tour.complete, tour.usage.requests) == (True, 1)
+    assert len(json.dumps(server.requests[0]["messages"])) < 1500
+    assert [hit.value for hit in semobj.Run.latest().again().hits["text"]] == ["12.5", "7,40"]
+
+
+@pytest.mark.parametrize("said", ["1. The rent of 750 is lost.", "1. It fails on '7;40'.", "Hmm.", "9. Odd."])
+def test_an_explanation_with_a_value_that_was_not_observed_is_dropped(paying, scripted, said):
+    scripted([say(said)], profile="small")
+    tour = why(paying)
+    assert tour.summary.endswith(tour.stops[0].note) and "'7,40'" in tour.summary
+
+
+def test_a_capable_model_must_test_its_hypothesis_and_is_never_waited_for(paying, scripted):
+    guess = {"function": "share", "line": 12, "explanation": "`people` is 12.5."}
+    server = scripted(
+        [
+            say("Shall I go on?"),
+            call("conclude", function="sign_in", line=18, explanation="It is here."),
+            call("conclude", function="split", line=14, explanation="It is here."),
+            call("probe", example="split(bills, 25)", function="split", expressions="paid"),
+            call("source", function="share"),
+            call("conclude", **guess | {"explanation": "`people` is 99."}),
+            call("conclude", function="split", line=14, explanation="`paid` is 25."),
+        ]
+    )
+    tour = why(paying, "split(bills, 25)", "why is it 2?")
+    replies = [request["messages"][-1]["content"] for request in server.requests]
+    assert "7,40" in replies[0] and "3         return float(text)" in replies[0]
+    expected = ["Go on", "No function sign_in ran", "untested", "hit once; 25", "11 def share", "shown 99"]
+    assert all(part in reply for part, reply in zip(expected, replies[1:], strict=True))
+    assert (tour.stops[0].line, tour.stops[0].values[0].value, tour.summary) == (14, "25", "`paid` is 25.")
+    assert semobj.Run.latest().example == "split(bills, 25)"
+
+
+def test_when_the_budget_ends_it_says_what_is_known_and_can_go_on(paying, scripted):
+    done = call("conclude", function="parse", line=3, explanation="It cannot read '7,40'.")
+    server = scripted([call("ran", example="owed(bills)"), done], max_steps=1)
+    tour = why(paying)
+    assert (tour.complete, tour.stops[0].line) == (False, 3) and "max_steps" in tour.remarks[0]
+    tour = tour.resume()
+    assert (tour.complete, tour.summary, tour.usage.requests) == (True, "It cannot read '7,40'.", 2)
+    assert "These functions ran" in server.requests[1]["messages"][-1]["content"]
+
+
+def test_a_failing_model_loses_nothing(paying, scripted):
+    scripted([refuse(400, "No.")])
+    tour = why(paying)
+    assert (tour.complete, tour.stops[0].line) == (False, 3)
+
+
+def test_no_secret_reaches_the_model(paying, scripted):
+    server = scripted([say("1. It is spelt in another way.")], profile="small")
+    why(paying, "sign_in('ann')", "why is it refused?")
+    assert "hunter2-ann" not in json.dumps(server.requests) and "<secret>" in json.dumps(server.requests)
+
+
+def test_sharing_structure_asks_no_model(paying, scripted):
+    server = scripted([], share="structure")
+    assert why(paying).stops[0].line == 3 and server.requests == []
+
+
+def test_an_endless_loop_is_found(paying, scripted):
+    scripted([say("1. It steps over the end.")], profile="small", timeout=0.3)
+    first = why(paying, "count_down(5)", "what is going on?").stops[0]
+    assert first.code.strip() == "while n != 0:" and first.values[0].value == "1"
+
+
+def test_a_slow_line_is_found():
+    findings = investigate(Example.of("reconcile(1500)", vars(bugs)), "why so slow?", config.current())
+    assert any("not in booked" in one.stop.code for one in findings.suspects)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a copy would not have the lower limit")
+def test_of_a_long_run_the_end_is_searched(paying, monkeypatch):
+    monkeypatch.setattr(recorder, "MOST_EVENTS", 2000)
+    paying["bills"] = {f"bill{number}": "1" for number in range(1000)} | paying["bills"]
+    findings = investigate(Example.of("owed(bills)", paying), "where is the rent?", config.current())
+    assert findings.suspects[0].stop.line == 3 and "only its last" in findings.remarks[0]
+
+
+def test_a_call_straight_into_a_library_is_followed():
+    import shlex
+
+    findings = investigate(Example.of("split('a \"b')", vars(shlex)), "why?", config.current())
+    assert {one.stop.module for one in findings.suspects[:3]} == {"shlex"} and findings.remarks == ()
+
+
+def test_bad_input_is_explained(paying, scripted):
+    scripted([])
+    with pytest.raises(UsageError, match="Ask in words"):
+        why(paying, question=" ")
+    with pytest.raises(UsageError, match="namespace=globals"):
+        why({})
+    with pytest.raises(CannotAnswer, match="Refused"):
+        why(paying, "open('new.txt', 'w')")
+
+
+def search_for(run, *arguments):
+    with pytest.raises(ZeroDivisionError) as caught:
+        run(*arguments)
+    return diagnosing_failure(caught.value, "why?", config.current(), choose_model(config.current()))
+
+
+def test_a_failure_is_diagnosed_only_if_it_happens_again(paying, scripted):
+    scripted([say("1. The error is hidden here.")], profile="small")
+    tour = drive(search_for(paying["split"], {"rent": "7,40"}, 3))
+    assert tour.stops[0].function == "parse"
+    once = iter([0])
+    assert search_for(lambda: paying["share"](7, next(once))) is None
