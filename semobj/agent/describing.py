@@ -12,7 +12,7 @@ from typing import Any
 from semobj.agent import explanation
 from semobj.agent.events import Event, Experiment
 from semobj.agent.inquiry import Inquiry, Work
-from semobj.errors import CannotAnswer, EvaluationError
+from semobj.errors import Candidate, CannotAnswer, EvaluationError
 from semobj.models.protocol import Reply
 from semobj.objects.preview import clip
 from semobj.objects.sketch import Sketch
@@ -30,6 +30,7 @@ _CHANGING = re.compile(r"\b(make|turn|set|change) (you|your|yourself|it|this)\b"
 _POINTING = re.compile(r"\b((these|those)( \w+)?|they|them|that(?= mean))\b", re.IGNORECASE)
 _FENCE = "```python\n"
 _LINE = r"[^\n`#;]+"
+_ARGUMENTS, _NESTING = 'inner ")"', '\ninner ::= ([^\\n`#;()] | "(" inner ")")*'
 _UNKNOWN = "I cannot tell"
 
 
@@ -69,6 +70,7 @@ def suggest(inquiry: Inquiry) -> Work:
     wanted = (int(asked[1]) if asked[1].isdecimal() else _NUMBERS.get(asked[1], 3)) if asked else 1
     notes, starts = yield from _members(inquiry)
     said = [f"{notes}\n\nQ: {question}"]
+    must_change = bool(_CHANGING.search(question))
     found: list[Snippet] = []
     tried: set[str] = set()
     while (
@@ -76,17 +78,16 @@ def suggest(inquiry: Inquiry) -> Work:
         and len(tried) - len(found) < _MOST_FAILURES
         and inquiry.requests_left
     ):
-        opening = f"({' | '.join(map(json.dumps, starts))}) " if tried and starts else ""
-        grammar = f'root ::= {opening}{_LINE} "\\n```"'
+        grammar = _line_of(starts if tried or must_change else [], ends_with_call=must_change)
         request = inquiry.request("suggest", *said, most_tokens=60, prefill=_FENCE, grammar=grammar)
         if not (code := _code_in((yield from inquiry.ask(request, "code")))) or code in tried:
             break
         tried.add(code)
-        starts = [start for start in starts if start not in code]
+        starts = [start for start in starts if not code.startswith(start)]
         # A failure is not shown to the model, which would copy it.
         with contextlib.suppress(EvaluationError):
             snippet = yield from explanation.run_snippet(code, inquiry)
-            if snippet.changes or not (_CHANGING.search(question) or snippet.result in ("None", "NoneType")):
+            if snippet.changes or not (must_change or snippet.result in ("None", "NoneType")):
                 found.append(snippet)
                 said += [explanation.fenced(code), "Another way."]
     if not found:
@@ -113,20 +114,36 @@ def rewrite(inquiry: Inquiry) -> Work:
             f"{name} has {length:,} characters, and this model rewrites at most {_CODE_ROOM:,}. "
             "Use a more capable one."
         )
-    said = [f"{explanation.fenced((yield from _read_code(inquiry)))}\n\nQ: {inquiry.question.text}"]
-    block = 'root ::= [^`]+ "```"'
-    request = inquiry.request("rewrite", *said, most_tokens=500, prefill=_FENCE, grammar=block)
+    source = yield from _read_code(inquiry)
+    said = [f"{explanation.fenced(source)}\n\nQ: {inquiry.question.text}"]
+    # Given the signature, it keeps the parameters. A new docstring would take most of its time.
+    signature = re.match(rf"(?s).*?def {name}\(.*?:\n", source)
+    body = "[^`]+" if function.__doc__ else '" "+ [^ `"] [^`]+'
+    opening, grammar = (signature[0], body) if signature else ("", "[^`]+")
+    request = inquiry.request(
+        "rewrite", *said, most_tokens=500, prefill=_FENCE + opening, grammar=f'root ::= {grammar} "```"'
+    )
     code = _code_in((yield from inquiry.ask(request, "code")))
     if not rewriting.is_rewrite(code, inquiry.subject) or not rewriting.diff_of(code, inquiry.subject):
         raise CannotAnswer(f"The model proposed no new version of {name}. Say what should change.")
-    said += [explanation.fenced(code), f"Write three calls of {name} for different cases, one on each line."]
-    calls = f'root ::= ({json.dumps(name + "(")} {_LINE} "\\n"){{3}} "```"'
+    said += [explanation.fenced(code), f"Write two short calls of {name}, with literal arguments."]
+    calls = f'root ::= ({json.dumps(name + "(")} {_ARGUMENTS} "\\n"){{2}} "```"{_NESTING}'
     request = inquiry.request("rewrite", *said, most_tokens=160, prefill=_FENCE, grammar=calls)
-    examples = _code_in((yield from inquiry.ask(request, "code"))).splitlines()[:3]
+    examples = _code_in((yield from inquiry.ask(request, "code"))).splitlines()
     checked = yield from explanation.check(explanation.fenced(code), inquiry, calls=examples)
-    if checked.failures:
-        raise CannotAnswer(f"The model's rewrite was held back. {checked.failures[0][1]}")
+    if checked.failures or explanation.UNCOMPARED in checked.text:
+        reason = checked.failures[0][1] if checked.failures else explanation.UNCOMPARED
+        raise CannotAnswer(f"The model's rewrite was held back. {reason}", [Candidate(code, "", reason)])
     return explanation.explained(checked.text, checked.snippets, inquiry)
+
+
+def _line_of(starts: Sequence[str], *, ends_with_call: bool) -> str:
+    """Return the grammar of one line with one of these starts. A call that makes a change returns nothing."""
+    lines = [
+        f"{json.dumps(start)} {_ARGUMENTS if ends_with_call and start[-1] == '(' else _LINE}"
+        for start in starts
+    ]
+    return f'root ::= ({" | ".join(lines) or _LINE}) "\\n```"{_NESTING}'
 
 
 def _code_in(reply: Reply) -> str:

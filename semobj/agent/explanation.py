@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from semobj.agent.events import Event, Experiment
 from semobj.agent.inquiry import Inquiry
+from semobj.agent.routing import route_of
 from semobj.agent.strategy import Proposal
 from semobj.agent.trial import Trial
 from semobj.errors import CannotAnswer, EvaluationError
@@ -20,6 +21,7 @@ from semobj.tools.snippets import Offer, Snippet, offers_in, try_snippet
 PARAGRAPH = r"root ::= [^\n]+"
 """The grammar that keeps a small model from lists and blocks, which it would go on with for minutes."""
 _SENTENCE = re.compile(r"(?>```.*?```|`[^`\n]*`|.)+?(?:[.!?](?=\s+[A-Z`])|\Z)", re.DOTALL)
+UNCOMPARED = "No working call of it was compared with the original."
 _READING_TOOLS = ("browse", "usages", "follow")
 
 
@@ -51,7 +53,7 @@ class Checked:
 
     @property
     def objections(self) -> str:
-        faults = [f"This does not run:\n{offer.code}\n{error}" for offer, error in self.failures]
+        faults = [f"This was held back:\n{offer.code}\n{error}" for offer, error in self.failures]
         return "\n".join([*faults, "Each snippet must run by itself. Mend it, or leave it out."])
 
 
@@ -82,7 +84,7 @@ def check(
 ) -> Generator[Event, None, Checked]:
     """Run all the code that a text offers. What its prose quotes from source or `quotable` is no offer.
 
-    A rewrite of the subject must give the same results as before for the other snippets, and for `calls`.
+    A rewrite of the subject is compared with the original on the other snippets, and on `calls`.
     """
     offers = list(offers_in(text, _quotable(inquiry) + quotable)) if any(offers_in(text, quotable)) else []
     ran: dict[Offer, Snippet] = {}
@@ -132,17 +134,20 @@ def fenced(code: str, language: str = "python") -> str:
 
 
 def _block(snippet: Snippet, is_rewrite: bool, examples: Sequence[str], inquiry: Inquiry) -> str:
-    # A diff would show the source, and an explanation goes back to the model with the next question.
-    if (
-        not is_rewrite
-        or inquiry.bench.structure_only
-        or not (diff := rewriting.diff_of(snippet.code, inquiry.subject))
-    ):
+    if not is_rewrite or not (diff := rewriting.diff_of(snippet.code, inquiry.subject)):
         return fenced(snippet.code)
-    agreed = rewriting.compare(snippet.code, examples, inquiry.bench)
-    named = ", ".join("an example here" if "\n" in one else f"`{one}`" for one in agreed)
-    tested = f"Both versions give the same result for {named}." if agreed else "No call of it was compared."
-    return f"{fenced(diff, 'diff')}\n{tested}"
+    found = rewriting.compare(snippet.code, examples, inquiry.bench)
+    # A refactoring must keep the results. The mending of a fault is meant to change them.
+    if (
+        found.difference
+        and route_of(inquiry.question, inquiry.subject, inquiry.bench.sketch).kind == "rewrite"
+    ):
+        raise EvaluationError(found.difference)
+    named = ", ".join("an example here" if "\n" in one else f"`{one}`" for one in found.same)
+    tested = f"Both versions give the same result for {named}." if named else UNCOMPARED
+    # A diff would show the source, and an explanation goes back to the model with the next question.
+    shown = fenced(snippet.code) if inquiry.bench.structure_only else fenced(diff, "diff")
+    return f"{shown}\n{found.difference or tested}"
 
 
 def _quotable(inquiry: Inquiry) -> str:

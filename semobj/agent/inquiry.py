@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from semobj.agent import briefing
 from semobj.agent.events import Event, Status, Step, Text
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Profile, Proposal
+from semobj.config import Settings
 from semobj.models.budget import Budget
 from semobj.models.protocol import Message, Model, Reply, Request
 from semobj.objects.secrets import redact
@@ -37,6 +39,12 @@ class Inquiry:
     def requests_left(self) -> int:
         return self.bench.settings.max_steps - self.budget.usage.requests
 
+    def limits_left(self, requests: int) -> Settings:
+        """Return the settings for a part of the work with a budget of its own, and this many requests."""
+        settings, spent = self.bench.settings, self.budget.usage
+        seconds, cost = self.budget.seconds_for_a_request(), settings.max_cost - (spent.cost or 0)
+        return replace(settings, max_steps=requests, max_seconds=math.ceil(seconds), max_cost=cost)
+
     def step(
         self, tool: str, given: str, output: str, failed: bool = False, doubts: tuple[str, ...] = ()
     ) -> Step:
@@ -45,7 +53,7 @@ class Inquiry:
         return self.steps[-1]
 
     def request(
-        self, policy: str, *said: str, most_tokens: int, grammar: str = "", prefill: str = ""
+        self, policy: str, *said: str, most_tokens: int | None = None, grammar: str = "", prefill: str = ""
     ) -> Request:
         """Make a request without tools: a policy, then what the user and the model say in turn."""
         standing = self.bench.settings.instructions

@@ -6,6 +6,7 @@ import dataclasses
 import re
 from collections import Counter
 from collections.abc import Generator, Sequence
+from typing import TypeAlias
 
 from semobj.agent import explanation
 from semobj.agent.events import Event
@@ -13,8 +14,12 @@ from semobj.agent.inquiry import Inquiry, Work
 from semobj.agent.strategy import Proposal, Reading
 from semobj.agent.trial import try_program
 from semobj.errors import CannotAnswer, EvaluationError
+from semobj.models.budget import Budget
+from semobj.objects import words
 from semobj.tools.items import Items, read_items
 
+_Verdicts: TypeAlias = Generator[Event, None, list[str] | None]
+"""Ends with the texts that fit, or with None if one got no verdict, since that does not count as read."""
 _VERDICT = re.compile(r"^\W*(\d+)\W+(yes|no)\b", re.IGNORECASE | re.MULTILINE)
 
 
@@ -40,9 +45,7 @@ def select(code: str, criterion: str, ending: str, inquiry: Inquiry) -> Work:
             f"{sum(map(len, batches[:most])):,} different ones of this length for a question. None was read. "
             'Ask for a part of them and then "which of those are ...?", or ask which ones contain a word.'
         )
-    accepted: set[str] = set()
-    for number, batch in enumerate(batches, 1):
-        accepted |= yield from _verdicts(batch, criterion, f"batch {number} of {len(batches)}", inquiry)
+    accepted = yield from _fitting(batches, criterion, inquiry)
     if items_of(code, inquiry) != items:
         raise CannotAnswer(
             "The items changed, or changed their order, while they were read. Ask about a list of them."
@@ -86,29 +89,54 @@ def summarise(code: str, inquiry: Inquiry) -> Work:
     )
 
 
-def _verdicts(
-    batch: Sequence[str], criterion: str, label: str, inquiry: Inquiry
-) -> Generator[Event, None, set[str]]:
-    """Return the texts that fit. An item without a verdict does not count as read."""
-    numbered = [f"{number}. {text}" for number, text in enumerate(batch, 1)]
-    said = "\n".join([*numbered, "", f"Which are: {criterion}"])
-    grammar = "root ::= " + ' "\\n" '.join(
-        f'"{number}" (" yes" | " no")' for number in range(1, len(batch) + 1)
-    )
-    request = inquiry.request("judge", said, most_tokens=6 * len(batch), grammar=grammar)
-    for _ in range(2):
-        reply = yield from inquiry.ask(request, "verdicts", f"reading {label}")
-        verdicts = {
-            int(number): word.lower() == "yes" for number, word in _VERDICT.findall(reply.message.text)
-        }
-        if all(number in verdicts for number in range(1, len(batch) + 1)):
-            fitting = [text for number, text in enumerate(batch, 1) if verdicts[number]]
+def _fitting(batches: list[list[str]], criterion: str, inquiry: Inquiry) -> Generator[Event, None, set[str]]:
+    judge = _one_by_one if inquiry.profile.reading.one_by_one else _all_at_once
+    # A batch counts as one step, however many requests it takes.
+    own = Budget(inquiry.limits_left(sum(map(len, batches))))
+    reading, accepted = dataclasses.replace(inquiry, budget=own), set[str]()
+    try:
+        for number, batch in enumerate(batches, 1):
+            label = f"batch {number} of {len(batches)}"
+            if (fitting := (yield from judge(batch, criterion, label, reading))) is None:
+                raise CannotAnswer(
+                    f"The model did not judge every item of {label}. Try again, or another model."
+                )
             yield inquiry.step("read", label, "\n".join([f"{len(fitting)} of {len(batch)} fit", *fitting]))
-            return set(fitting)
-        yield inquiry.step("read", label, "Some items got no verdict.", failed=True)
-    raise CannotAnswer(
-        f"The model did not judge every item of {label}. Ask about fewer items, or use another model."
+            accepted.update(fitting)
+    finally:
+        inquiry.budget.spend(own.usage)
+    return accepted
+
+
+def _all_at_once(batch: Sequence[str], criterion: str, label: str, inquiry: Inquiry) -> _Verdicts:
+    numbered = dict(enumerate(batch, 1))
+    said = [*(f"{number}. {text}" for number, text in numbered.items()), "", f"Criterion: {criterion}"]
+    reply = yield from inquiry.ask(inquiry.request("judge", "\n".join(said)), "verdicts", f"reading {label}")
+    verdicts = {int(number): word.lower() == "yes" for number, word in _VERDICT.findall(reply.message.text)}
+    return (
+        [text for number, text in numbered.items() if verdicts[number]]
+        if numbered.keys() <= verdicts.keys()
+        else None
     )
+
+
+def _one_by_one(batch: Sequence[str], criterion: str, label: str, inquiry: Inquiry) -> _Verdicts:
+    """A small model loses its place in a list. So each item gets a request, of one token."""
+    verb, _, rest = criterion.partition(" ")
+    asked = (
+        f"Is this text {criterion}?"
+        if re.fullmatch(r"about|\w+(ed|ing)", verb)
+        else f"Does this text {words.singular(verb)} {rest}?"
+    )
+    fitting = []
+    for number, text in enumerate(batch, 1):
+        grammar = 'root ::= "yes" | "no" | "Yes" | "No"'
+        request = inquiry.request("judge-one", f'{asked}\n"{text}"', most_tokens=1, grammar=grammar)
+        reply = yield from inquiry.ask(request, "verdicts", f"reading {label}, item {number} of {len(batch)}")
+        if not (verdict := re.match(r"\W*(yes|no)\b", reply.message.text.lower())):
+            return None
+        fitting += [text] * (verdict[1] == "yes")
+    return fitting
 
 
 def _most_batches(inquiry: Inquiry) -> int:

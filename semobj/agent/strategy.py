@@ -39,6 +39,8 @@ class Reading:
     batch_items: int
     batch_characters: int
     item_characters: int
+    one_by_one: bool
+    """Whether each item of a batch is judged in a request of its own."""
     prose_only: bool
     """Whether an item's other fields are left out where some hold phrases."""
 

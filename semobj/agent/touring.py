@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import os
 
 from semobj.agent.events import Status
@@ -17,13 +16,7 @@ def take_tour(question: str, inquiry: Inquiry) -> Work:
     """Search the source with what is left of the budget. The answer's value is the `Tour`."""
     from semobj.tours.forager import touring
 
-    settings, budget = inquiry.bench.settings, inquiry.budget
-    left = dataclasses.replace(
-        settings,
-        max_seconds=budget.seconds_for_a_request(),
-        max_steps=inquiry.requests_left,
-        max_cost=settings.max_cost - (budget.usage.cost or 0),
-    )
+    left = inquiry.limits_left(inquiry.requests_left)
     with contextlib.closing(touring(inquiry.subject, question, left, inquiry.model)) as search:
         try:
             while True:
@@ -33,7 +26,7 @@ def take_tour(question: str, inquiry: Inquiry) -> Work:
             tour = end.value
         except UsageError as error:  # Such as a subject without source.
             raise CannotAnswer(str(error)) from None
-    budget.spend(tour.usage)
+    inquiry.budget.spend(tour.usage)
     if not tour.stops:
         raise CannotAnswer(" ".join([tour.summary, *tour.remarks]).strip() or "The tour found no such place.")
     stops = [

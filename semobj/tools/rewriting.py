@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import difflib
 import hashlib
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from semobj.errors import EvaluationError
 from semobj.objects.preview import preview
@@ -15,11 +17,11 @@ from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.sandbox.program import run_program
 from semobj.source.cells import parsed, source_of
-from semobj.tools.code import names_in
+from semobj.tools.code import Code, names_in
 from semobj.tools.snippets import function_of, scope_of
 from semobj.tools.workbench import Workbench
 
-_COMPARED_CHARACTERS = 100_000
+_COMPARED_CHARACTERS, _MOST_VARIATIONS = 100_000, 40
 
 
 def is_rewrite(code: str, subject: object) -> bool:
@@ -41,29 +43,75 @@ def diff_of(rewrite: str, subject: object) -> str:
     return "\n".join(difflib.unified_diff(before, after, name, f"{name}, rewritten", lineterm=""))
 
 
-def compare(rewrite: str, examples: Sequence[str], bench: Workbench) -> list[str]:
-    """Run the examples that call the function before and after the rewrite, and return those that work.
+@dataclass(frozen=True)
+class Comparison:
+    same: tuple[str, ...]
+    """The examples that work, and give the same result in both versions."""
+    difference: str
+    """The first way in which the versions were found to differ, or nothing."""
 
-    Raises `EvaluationError` if one gives another value, prints something else, or fails in another way.
-    """
-    name = function_of(bench.variables["obj"]).__name__
+
+def compare(rewrite: str, examples: Sequence[str], bench: Workbench) -> Comparison:
+    """Run the examples that call the function before and after the rewrite, and variations of them."""
+    function = function_of(bench.variables["obj"])
+    name, code = function.__name__, function.__code__
     calls = [one for one in examples if (tree := parsed(one)) and {name, "obj"} & names_in(tree)]
-    agreed = []
-    for example in calls:
-        programs = (example, f"{rewrite}\nobj = {name}\n{example}")
-        (old, before), (new, after) = (bench.run(_outcome, code, code=code) for code in programs)
-        if old != new:
-            raise EvaluationError(f"The rewrite changes the result of {example}: from {before} to {after}.")
-        agreed += [example] * (old != before)  # A call that fails in both shows next to nothing.
-    return agreed
+    varied = [other for one in calls for other in _variations(one)][:_MOST_VARIATIONS]
+
+    def outcomes(some: Sequence[str]) -> list[tuple[str, _Outcome, _Outcome]]:
+        old, new = (
+            bench.run(_outcomes, [opening + one for one in some], code=opening + "\n".join(some))
+            for opening in ("", f"{rewrite}\nobj = {name}\n")
+        )
+        return list(zip(some, old, new, strict=True))
+
+    given = outcomes(calls) if calls else []
+    others = []
+    # A variation may be input that the function was never meant for, on which it fails or never ends.
+    with contextlib.suppress(EvaluationError):
+        others = [one for one in outcomes(varied) if one[1].works] if varied else []
+    differences = [
+        f"The rewrite changes the result of {call}: from {old.preview} to {new.preview}."
+        for call, old, new in [*given, *others]
+        if old.digest != new.digest
+    ]
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    if lost := [one for one in parameters if one not in {node.arg for node in Code(rewrite).nodes(ast.arg)}]:
+        differences.append(f"The rewrite has no parameter {lost[0]}.")
+    same = tuple(call for call, old, new in given if old.works and old.digest == new.digest)
+    return Comparison(same, "".join(differences[:1]))
 
 
-def _outcome(code: str, _: Sketch, structure_only: bool, variables: dict[str, Any]) -> tuple[str, str]:
-    """Return a digest of what the code gives and a preview of it, or twice the name of its error."""
-    try:
-        ran = run_program(code, scope_of(variables["obj"]) | variables)
-    except EvaluationError as error:
-        return (failure := type(error.__cause__ or error).__name__), failure
-    whole = re.sub(r" at 0x\w+", "", preview(ran.value, _COMPARED_CHARACTERS) + ran.printed)
-    digest = hashlib.sha256(whole.encode(errors="replace")).hexdigest()
-    return digest, preview(ran.value, 120, structure_only=structure_only)
+def _variations(example: str) -> Iterator[str]:
+    """Yield the example with one number at a time made zero or negative, or one truth turned round."""
+    code = Code(example)
+    for node in code.nodes(ast.Constant):
+        if isinstance(node.value, bool):
+            yield code.replaced((node, repr(not node.value)))
+        elif isinstance(node.value, int | float) and node.value:
+            yield from (code.replaced((node, repr(number))) for number in (0, -node.value))
+
+
+class _Outcome(NamedTuple):
+    digest: str
+    preview: str
+    works: bool
+
+
+def _outcomes(
+    programs: list[str], _: Sketch, structure_only: bool, variables: dict[str, Any]
+) -> list[_Outcome]:
+    outcomes = []
+    for program in programs:
+        try:
+            ran = run_program(program, scope_of(variables["obj"]) | variables)
+        except EvaluationError as error:
+            failure = type(error.__cause__ or error).__name__
+            outcomes.append(_Outcome(failure, failure, works=False))
+        else:
+            whole = re.sub(r" at 0x\w+", "", preview(ran.value, _COMPARED_CHARACTERS) + ran.printed)
+            digest = hashlib.sha256(whole.encode(errors="replace")).hexdigest()
+            outcomes.append(
+                _Outcome(digest, preview(ran.value, 120, structure_only=structure_only), works=True)
+            )
+    return outcomes

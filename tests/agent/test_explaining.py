@@ -82,7 +82,7 @@ def test_an_explanation_is_no_computed_value_and_its_snippets_have_run(scripted,
 def test_code_that_does_not_run_goes_back_however_it_is_offered(scripted, library, offer):
     server = scripted([say(offer), say("I cannot grow.")])
     assert ask(library, "how do I grow you?").text == "I cannot grow."
-    assert "does not run" in server.requests[1]["messages"][-1]["content"]
+    assert "held back" in server.requests[1]["messages"][-1]["content"]
 
 
 def test_names_signatures_and_named_errors_are_not_held_against_a_text(scripted, library):
@@ -159,13 +159,19 @@ def test_a_refactoring_is_a_diff_that_was_compared_with_the_original(scripted, i
     )
 
 
+def test_a_mend_may_change_results_and_says_so(scripted):
+    new = "def positives(numbers):\n    return [n for n in numbers if n >= 0]"
+    scripted([call("explain", text=f"{block(new)}\n{block('positives([0])')}")])
+    assert "from [] to [0]" in ask(positives, "how do I fix the missing zero?").text
+
+
 def test_a_small_models_rewrite_is_held_back_if_a_result_changes(scripted):
-    calls = say(block("positives([0, 1])\npositives(None)"))
+    calls = say(block("positives([3, 1])\npositives(None)"))
     new = "def positives(numbers):\n    return [n for n in numbers if n {} 0]"
     scripted([say(block(new.format(">="))), calls, say(block(new.format(">"))), calls], profile="small")
     with pytest.raises(CannotAnswer, match="changes the result"):
         ask(positives, "simplify this")
-    assert "same result for `positives([0, 1])`." in ask(positives, "simplify this").text
+    assert "same result for `positives([3, 1])`." in ask(positives, "simplify this").text
 
 
 def test_a_small_model_is_shown_the_docs_that_bear_on_the_question(scripted, library):

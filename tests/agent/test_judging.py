@@ -16,6 +16,8 @@ def reader(word, first=None):
     """A model that finds an item fitting if it has this word, and otherwise gives its `first` reply."""
 
     def reply(body):
+        if one := re.fullmatch(r'(?:Is|Does) this text .*\n"(.*)"', body["messages"][-1]["content"]):
+            return say("Yes" if word in one[1] else "No")
         items = re.findall(r"^(\d+)\. (.*)", body["messages"][-1]["content"], re.MULTILINE)
         return (
             say("\n".join(f"{n} {'yes' if word in text else 'no'}" for n, text in items)) if items else first
@@ -49,18 +51,25 @@ def test_the_answer_is_the_live_items_and_its_code_runs_alone(scripted, library,
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_item_is_judged_whatever_the_batches(scripted, seed):
-    subject = notes(random.Random(seed).randrange(16, 100), seed)
+    subject = notes(random.Random(seed).randrange(16, 35), seed)
     server = scripted(reader("slow"), profile="small")
     found = ask(subject, "which notes are about speed?").value
     assert list(map(id, found)) == [id(note) for note in subject if "slow" in note["text"]]
-    assert len(server.requests) > 1
+    assert len(server.requests) == len({note["text"] for note in subject})
+
+
+def test_a_capable_model_judges_many_items_in_few_requests(scripted):
+    subject = notes(500)
+    server = scripted(reader("slow", call("judge", items="obj", criterion="about speed", then="len(chosen)")))
+    assert ask(subject, "how many are about speed?").value == sum("slow" in note["text"] for note in subject)
+    assert len(server.requests) == 4
 
 
 def test_texts_that_differ_by_a_serial_number_are_read_once(scripted):
     subject = [f"{kind} page (#{number})" for number, kind in enumerate(["slow", "ugly"] * 200)]
     server = scripted(reader("slow"), profile="small")
     assert ask(subject, "how many tickets are about speed?").value == 200
-    assert len(server.requests) == 1
+    assert len(server.requests) == 2
 
 
 def test_a_message_gets_the_items_and_a_table_its_rows(scripted):
@@ -85,8 +94,9 @@ def test_too_many_items_are_refused_before_any_is_read(scripted):
     assert server.requests == []
 
 
-def test_a_batch_with_missing_verdicts_is_no_answer(scripted):
-    scripted(itertools.repeat(say("1 yes")), profile="small")
+@pytest.mark.parametrize("profile", ["capable", "small"])
+def test_a_batch_with_missing_verdicts_is_no_answer(scripted, profile):
+    scripted([call("judge", items="obj", criterion="about speed"), say("1 yes")], profile=profile)
     with pytest.raises(CannotAnswer, match="did not judge every item"):
         ask(notes(5), "which notes are about speed?")
 
