@@ -73,7 +73,7 @@ class _Walker:
         }
         for names, move in moves.items():
             for name in names:
-                keys.add(name)(lambda event, move=move: move())  # type: ignore[misc]
+                keys.add(name)(lambda event, move=move: move())
 
         @keys.add("e")
         async def edit(event: KeyPressEvent) -> None:

@@ -30,7 +30,7 @@ _COST_OF_LEAVING = 2.5
 _COST_OF_WIDENING = 2.0
 BACKWARD = ("enclosing", "reference", "assignment")
 _FARTHEST_OUTSIDE = 6.0
-_MOST_WIDENED = 60
+_SHARE_WIDENED = 0.1
 
 
 class Graph:
@@ -58,7 +58,7 @@ class Graph:
         """Enter up to `most` new places around the origins: the nearest first, and sooner if they lure."""
         order, done = itertools.count(), set()
         queue = [(0.0, next(order), spot, True) for spot in origins]
-        limit, widening_limit = len(self.links) + most, len(self._widened) + _MOST_WIDENED
+        limit, widening_limit = len(self.links) + most, len(self._widened) + most * _SHARE_WIDENED
         while queue and len(self.links) < limit:
             distance, _, spot, looks_back = heapq.heappop(queue)
             if spot in done:

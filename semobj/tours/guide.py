@@ -88,7 +88,7 @@ class Guide:
             numbers = " | ".join(f'"{number}"' for number in range(1, len(batch) + 1))
             grammar = f'root ::= number (" " number){{0,{self.pace.picks - 1}}}\nnumber ::= {numbers}'
             requests.append(self._request("choose", "\n".join([f"Q: {question}", *listing]), grammar, 8))
-        picks = []
+        picks: list[tuple[int, int]] = []
         for batch, reply in zip(batches, self._ask(self._explorer, requests), strict=True):
             said = dict.fromkeys(map(int, re.findall(r"\b\d{1,2}\b", reply)))
             picks += enumerate([batch[one - 1] for one in said if 0 < one <= len(batch)][: self.pace.picks])

@@ -102,7 +102,7 @@ def _place(spot: Spot) -> dict[str, Any]:
 
 def _role_of_origin(link: Link) -> str:
     if link.move == "ran":
-        return f"called {title(link.target)}"
+        return f"went on to {title(link.target)}"
     return f"{'sets' if link.move == 'use' else 'uses'} {link.name}"
 
 
@@ -110,7 +110,7 @@ def _how(link: Link, is_confirmed: bool) -> str:
     name, target = link.name, title(link.target)
     match link.move:
         case "ran":
-            return "The example came here from there."
+            return f"In the example, {title(link.origin)} called this."
         case "live":
             return (
                 f"This is {name} of the live {link.holder}."

@@ -88,7 +88,9 @@ class Terrain:
         def lure(definition: Definition) -> float:
             return 0.0 if alluring.isdisjoint(terms(definition.qualname)) else 0.5
 
-        self.graph.spread(origins, _PLACES_LATER if self.graph.links else _PLACES_AT_FIRST, lure)
+        most = _PLACES_LATER if self.graph.links else _PLACES_AT_FIRST
+        # In a large package, most moves open another file.
+        self.graph.spread(origins, most // 2 if self.codebase.is_large else most, lure)
 
     def check_ways_to(self, spots: Iterable[Spot]) -> None:
         """Have jedi look at the calls on these paths that were matched by name, and drop the false ones."""

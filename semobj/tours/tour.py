@@ -41,14 +41,14 @@ class Place:
     @classmethod
     def at(cls, function: str, file: str, line: int, **fields: Any) -> Self:
         """Make one with the text that stands at this line of a file or notebook cell."""
-        lines = [text.rstrip() for text in linecache.getlines(file)]
+        lines = linecache.getlines(file)
         return cls(
             function=function,
             file=file,
             line=line,
-            before=tuple(lines[max(line - 1 - CONTEXT_LINES, 0) : line - 1]),
-            code="".join(lines[line - 1 : line]),
-            after=tuple(lines[line : line + CONTEXT_LINES]),
+            before=tuple(map(str.rstrip, lines[max(line - 1 - CONTEXT_LINES, 0) : line - 1])),
+            code="".join(lines[line - 1 : line]).rstrip(),
+            after=tuple(map(str.rstrip, lines[line : line + CONTEXT_LINES])),
             **fields,
         )
 

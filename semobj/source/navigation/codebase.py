@@ -11,10 +11,11 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 
 from semobj.source.cells import cells
-from semobj.source.navigation.outline import Definition, Source
+from semobj.source.navigation.outline import Definition, Source, Spot
 from semobj.source.ownership import is_user_file, is_user_module, module_file
 
 _MOST_FILES = 4_000
@@ -75,18 +76,22 @@ class Codebase:
         """Search the package around this file too. The user's code comes with all the rest of it."""
         if file in self._texts:
             return
-        if file in self.cells:
-            self._texts |= cells()
-        else:
+        if file not in self.cells:
             root = root_of(file)
             self._add(root, with_tests=not _TESTS.isdisjoint(Path(file).relative_to(root).parts))
-            if is_user_file(file):
-                for neighbour in sorted(root.parent.glob("*.py")) if root.is_file() else ():
-                    self._add(neighbour)
+            for neighbour in (
+                sorted(root.parent.glob("*.py")) if is_user_file(file) and root.is_file() else ()
+            ):
+                self._add(neighbour)
         if is_user_file(file):
-            for name, module in list(sys.modules.items()):
-                if "." not in name and is_user_module(name) and module_file(module).endswith(".py"):
-                    self._add(root_of(module_file(module)))
+            self._texts |= cells()
+            loaded = (
+                module_file(module) for name, module in list(sys.modules.items()) if is_user_module(name)
+            )
+            for root in dict.fromkeys(
+                root_of(one) for one in loaded if one.endswith(".py") and is_user_file(one)
+            ):
+                self._add(root)
 
     def includes(self, source: Source) -> bool:
         return source.file in self._texts
@@ -145,13 +150,21 @@ class Codebase:
         later = map(self.open, self.cells[self.cells.index(file) + 1 :])
         return not any(source and name in source.top.members for source in later)
 
-    def mentioning(self, text: str) -> list[Source]:
-        """Return the open files that hold this text, after opening a few more of them."""
-        closed = [file for file, held in self._texts.items() if file not in self.opened and text in held]
-        if len(closed) <= _MORE_FILES_FOR_A_NAME:
-            for file in closed:
+    def open_users_of(self, name: str) -> None:
+        """Open the files that hold a name, unless it is so common that it says little."""
+        closed = (file for file, text in self._texts.items() if file not in self.opened and name in text)
+        if len(files := list(islice(closed, _MORE_FILES_FOR_A_NAME + 1))) <= _MORE_FILES_FOR_A_NAME:
+            for file in files:
                 self.open_if_cheap(file)
-        return [source for source in self.opened.values() if self.includes(source) and text in source.text]
+
+    def occurrences(self, text: str) -> Iterator[Spot]:
+        """Yield the lines of the open files where this text stands, and no word goes on from it."""
+        pattern = re.compile(rf"{re.escape(text)}(?![\w=])")
+        for source in list(filter(self.includes, self.opened.values())):
+            line, position = 1, 0
+            for found in pattern.finditer(source.text):
+                line, position = line + source.text.count("\n", position, found.start()), found.start()
+                yield source.spot_at(line)
 
     def module_path(self, name: str) -> str:
         """Return a module's source or extension file, or nothing. Nothing is imported."""

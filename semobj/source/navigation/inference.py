@@ -44,7 +44,7 @@ def inferred(positions: Iterable[Position], _variables: object = None) -> dict[P
 
 
 def _infer(positions: Iterable[Position]) -> Iterator[tuple[Position, Meanings]]:
-    import jedi
+    import jedi  # type: ignore[import-untyped]
     import parso.cache
 
     # The sandbox refuses writes, and jedi has no setting to keep its cache in memory.

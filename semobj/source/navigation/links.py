@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import functools
+import itertools
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -18,7 +20,8 @@ Move = Literal[
     "definition", "override", "live", "guess", "ran", "member", "enclosing", "reference", "assignment", "use"
 ]
 
-_MOST_REFERENCES = 30
+_MOST_REFERENCES = 60
+_stems = functools.lru_cache(maxsize=4096)(stems)
 _BUILT_IN_METHODS = frozenset(
     name for cls in (str, bytes, list, dict, set, deque, re.Pattern, re.Match) for name in vars(cls)
 )
@@ -40,6 +43,7 @@ class Link(NamedTuple):
 class Navigator:
     def __init__(self, codebase: Codebase, live: LiveTypes) -> None:
         self._codebase, self._live, self._names = codebase, live, Names(codebase)
+        self._found: dict[str, list[tuple[Definition, Mention]]] = {}
 
     def onward(self, spot: Spot) -> Iterator[Link]:
         """Lead to the definitions that a line uses. A definition's first line stands for all of it."""
@@ -181,9 +185,9 @@ class Navigator:
             return
         if not found and mention.role == "call":
             label = mention.name
-            found = [one for one in self._codebase.named("__call__") if _resembles(label, one, self._names)]
+            found = [one for one in self._codebase.named("__call__") if self._resembles(label, one)]
         found = [one for one in found if self._codebase.includes(one.source) or one.source is here.source]
-        likely = [one for one in found if _resembles(label, one, self._names)]
+        likely = [one for one in found if self._resembles(label, one)]
         rivals = len(found) + 30 * (mention.name in _BUILT_IN_METHODS) + 2 * (mention.role == "read")
         for one in found:
             yield Link(
@@ -221,6 +225,7 @@ class Navigator:
 
     def _references(self, used: Definition) -> Iterator[Link]:
         name = used.holder.name if used.name == "__init__" and used.holder else used.name
+        self._codebase.open_users_of(name)
         for where, mention in self._uses(name, name):
             for link in self._definitions(where, mention) if mention.role != "store" else ():
                 if link.target.definition is used:
@@ -229,16 +234,11 @@ class Navigator:
 
     def _uses(self, name: str, text: str) -> list[tuple[Definition, Mention]]:
         """Find the text first, and confirm it on the syntax tree, which leaves out comments and strings."""
-        found: list[tuple[Definition, Mention]] = []
-        pattern = re.compile(rf"{re.escape(text)}(?!\w)")
-        for source in self._codebase.mentioning(text):
-            lines = [source.text.count("\n", 0, one.start()) + 1 for one in pattern.finditer(source.text)]
-            for where in dict.fromkeys(source.spot_at(line).definition for line in lines[:_MOST_REFERENCES]):
-                if self._codebase.is_current(where):
-                    found += [(where, one) for one in where.mentions if one.name == name]
-            if len(found) > 3 * _MOST_REFERENCES:
-                break
-        return found
+        if text not in self._found:
+            spots = itertools.islice(self._codebase.occurrences(text), _MOST_REFERENCES)
+            users = filter(self._codebase.is_current, dict.fromkeys(spot.definition for spot in spots))
+            self._found[text] = [(user, one) for user in users for one in user.mentions if one.name == name]
+        return self._found[text]
 
     def _may_share(self, here: Definition, mention: Mention, there: Definition, other: Mention) -> bool:
         """Two fields of `self` with one name are the same field only in related classes."""
@@ -246,8 +246,7 @@ class Navigator:
             return self._are_related(here.holder, there.holder)
         return True
 
-
-def _resembles(variable: str, method: Definition, names: Names) -> bool:
-    """Tell whether a variable is named after the method's class, as `formatter` is after `HelpFormatter`."""
-    classes = names.lineage(method.holder) if method.holder else []
-    return not stems(variable).isdisjoint(stems(" ".join(cls.name for cls in classes)))
+    def _resembles(self, variable: str, method: Definition) -> bool:
+        """Tell whether a variable is named after a method's class, as `formatter` after `HelpFormatter`."""
+        classes = self._names.lineage(method.holder) if method.holder else []
+        return any(not _stems(variable).isdisjoint(_stems(cls.name)) for cls in classes)

@@ -207,8 +207,10 @@ class Source:
         self._gather(self.top, tree)
 
     def spot_at(self, line: int) -> Spot:
-        inside = [one for one in self.definitions if one.first <= line <= one.last]
-        return Spot(inside[-1] if inside else self.top, line)
+        here = self.top
+        while inner := next((one for one in here.children if one.first <= line <= one.last), None):
+            here = inner
+        return Spot(here, line)
 
     def find(self, qualname: str, line: int = 0) -> Definition | None:
         """Return the definition of this name, and of several the one that is nearest to the line."""
