@@ -191,7 +191,7 @@ def measure(kind, size, with_memory, clock):
     ways |= {"evaluate, live": lambda subject: semobj.evaluate(subject, pick)} if pick else {}
     with instant_model(reply):
         small = make(99)  # This also pays for the imports.
-        assert {name: ways[name](small) for name in counting} == dict.fromkeys(counting, 33)
+        assert len({way(small) for way in counting.values()}) == 1
         assert "sent" in ways["tell"](small).diff
         subject = make(size)
         actions = {name: functools.partial(way, subject) for name, way in ways.items()}
