@@ -13,6 +13,8 @@ from semobj.agent.thread import Thread
 from semobj.agent.tidy_view import tidy_text
 from semobj.agent.trial import Trial
 from semobj.models.protocol import Message, Reply, Request, ToolCall
+from semobj.objects import words
+from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.tools.completion import as_written
 from semobj.tools.workbench import Workbench
@@ -103,7 +105,7 @@ class Drafting(Strategy):
                 raise self.giving_up(
                     "No field seems to hold what was asked about. Name the field, if one does."
                 )
-            self.accepted = Proposal(trial)
+            self._accept(trial)
             return ()
         self._logprob = _likelihood(reply, self._shape)
         written = reply.message.text.partition(_FENCE)[2]
@@ -125,6 +127,9 @@ class Drafting(Strategy):
         may_repeat = logprob is None and self._attempt.temperature > 0
         if logprob is not None and self._attempt.sees_failures:
             logprob -= _COPYING_DISCOUNT
+        for name in (finding.absent for finding in trial.findings):
+            if name and words.stems(name) & words.stems(self.question.text):
+                self._jury.hear_absence(name)
         self._jury.hear(trial, jury.weight_of(logprob), may_repeat=may_repeat)
         self._decide()
 
@@ -136,17 +141,26 @@ class Drafting(Strategy):
         if self._jury.is_sure_of_no_answer():
             raise self.giving_up(self._jury.reason())
         if sure := self._jury.winner(jury.SURE):
-            self.accepted = Proposal(sure)
+            self._accept(sure)
         elif not any(attempt.is_second_opinion for attempt, _ in self._plan):
             self._settle(self._jury.winner(jury.ENOUGH))
 
     def _settle(self, winner: Trial | None) -> None:
         # A follow-up or a command makes no sense to a reviewer who sees it alone.
         stands_alone = not self.turns and not self.question.is_command
-        if winner and stands_alone and review.is_needed(self.question.text, winner.code):
+        if winner and stands_alone and review.is_needed(self.question.text, winner.code, self.bench.sketch):
             self._under_review = winner
         elif winner:
-            self.accepted = Proposal(winner)
+            self._accept(winner)
+
+    def _accept(self, winner: Trial) -> None:
+        """Where the programs differed, the question had two readings: say which one was taken."""
+        other = None if self.question.is_command else self._jury.other_than(winner)
+        fields = ", ".join(review.fields_read(winner.code, self.bench.sketch)) or "the code shown"
+        reading = (
+            f"Going by {fields}. A less likely reading gives {clip(other.preview, 60)}." if other else ""
+        )
+        self.accepted = Proposal(winner, reading and f"{winner.preview}\n{reading}")
 
 
 def _program(code: str) -> Message:
@@ -154,12 +168,13 @@ def _program(code: str) -> Message:
 
 
 def _likelihood(reply: Reply, shape: shapes.Shape) -> float | None:
-    """Add up the log-probabilities of the tokens that the model was free to choose."""
+    """Weigh the tokens that the model was free to choose."""
     if not reply.logprobs:
         return None
     lines = itertools.accumulate((token.count("\n") for token, _ in reply.logprobs), initial=0)
-    return sum(
+    chosen = [
         logprob
         for line, (token, logprob) in zip(lines, reply.logprobs, strict=False)
         if line >= shape.free_choices_from and token and "`" not in token
-    )
+    ]
+    return jury.likelihood(chosen)

@@ -7,6 +7,7 @@ found it. A decline votes against all results.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from semobj.agent.agreement import agree, names
@@ -14,9 +15,16 @@ from semobj.agent.trial import Trial
 
 SURE = 0.8
 """The lead with which a result needs no second opinion."""
-ENOUGH = 0.24
+ENOUGH = 0.22
 """The lead with which a result is accepted once a second opinion has been heard, or none can be had."""
 _UNKNOWN_WEIGHT = 0.15
+_ABSENCE_WEIGHT = 0.3
+_USUAL_TOKENS = 30
+
+
+def likelihood(logprobs: Sequence[float]) -> float:
+    """Add up a program's log-probabilities. A long one has more harmless choices, so it is scaled down."""
+    return sum(logprobs) * _USUAL_TOKENS / max(len(logprobs), _USUAL_TOKENS)
 
 
 def weight_of(logprob: float | None) -> float:
@@ -36,7 +44,7 @@ class Jury:
 
     def __init__(self) -> None:
         self._results: list[_Result] = []
-        self._against = 0.0
+        self._against = self._absence = 0.0
         self._missing = ""
 
     def hear(self, trial: Trial, weight: float, *, may_repeat: bool) -> None:
@@ -56,6 +64,16 @@ class Jury:
         self._against += weight
         self._missing = self._missing or reason
 
+    def hear_absence(self, name: str) -> None:
+        """The model reached for a field that the question names and the subject lacks."""
+        if not self._missing:
+            self.hear_decline(f"no field holds {name!r}", _ABSENCE_WEIGHT)
+            self._absence = _ABSENCE_WEIGHT
+
+    def other_than(self, winner: Trial) -> Trial | None:
+        """Return a program that passed the checks too, with another result."""
+        return next((result.trial for result in self._results if result.trial is not winner), None)
+
     def winner(self, lead: float) -> Trial | None:
         """Return the program whose result is this far ahead of every other, and of declining."""
         if not self._results:
@@ -67,7 +85,10 @@ class Jury:
         return best.trial if is_confirmed and best.weight - rivals >= lead else None
 
     def is_sure_of_no_answer(self) -> bool:
-        return self._against - max((result.weight for result in self._results), default=0) >= ENOUGH
+        return (
+            self._against - self._absence - max((result.weight for result in self._results), default=0)
+            >= ENOUGH
+        )
 
     def reason(self) -> str:
         if self._missing and all(result.weight < self._against for result in self._results):

@@ -6,6 +6,8 @@ is not what the question asks about.
 
 from __future__ import annotations
 
+import re
+
 from semobj.agent import briefing
 from semobj.models.protocol import Message, Reply, Request
 from semobj.objects import words
@@ -19,9 +21,19 @@ OBJECTION = Finding(
 )
 
 
-def is_needed(question: str, code: str) -> bool:
-    """A program that has every word of the question cannot be about something else."""
-    return not words.stems(question) <= words.stems(code)
+_MOST_FIELDS_OF_A_STAND_IN = 3
+
+
+def fields_read(code: str, sketch: Sketch) -> list[str]:
+    written = as_written(code, sketch)
+    names = dict.fromkeys(one.name for one in sketch.fields if one.name and not one.code.startswith("for "))
+    return [name for name in names if re.search(rf"[.'\"]{re.escape(name)}(?!\w)", written)]
+
+
+def is_needed(question: str, code: str, sketch: Sketch) -> bool:
+    """A program that has every word of the question, or combines many fields, is not making do with one."""
+    is_simple = len(fields_read(code, sketch)) <= _MOST_FIELDS_OF_A_STAND_IN
+    return is_simple and not words.stems(question) <= words.stems(code)
 
 
 def request_for(question: str, code: str, sketch: Sketch) -> Request:

@@ -8,7 +8,8 @@ from semobj.objects.sketch import Field, Sketch
 from semobj.tools.completion import with_definitions
 
 _ABOUT_THE_TEXT = re.compile(
-    r"spel+(ing|ed|t)|(upper|lower)[- ]?case|capital|space|\braw\b|written|typed|format|n/a|invalid|pars(e|able)",
+    r"spel+(ing|ed|t)|(upper|lower)[- ]?case|capital|space"
+    r"|\braw\b|written|typed|format|n/a|invalid|pars(e|able)",
     re.IGNORECASE,
 )
 

@@ -12,7 +12,9 @@ from typing import Any
 
 from semobj.objects.kinds import is_a, is_missing, is_scalar_class
 from semobj.objects.preview import preview, structure
+from semobj.objects.tidying import are_numbers_as_text
 
+NUMBERS_AS_TEXT = " (numbers as text)"
 _MOST_CATEGORIES = 8
 _UNIX_TIMES = {"seconds": (1e9, 2.2e9), "milliseconds": (1e12, 2.2e12)}
 
@@ -30,7 +32,8 @@ def summarise(values: Sequence[object], *, complete: bool = True, structure_only
     kinds = " or ".join(cls.__name__ for cls, _ in Counter(map(type, present)).most_common(3))
     if structure_only or kinds == "bool":
         return kinds + gaps
-    return _examples(present, kinds, complete) + _time_remark(present) + gaps
+    remark = NUMBERS_AS_TEXT if are_numbers_as_text(present) else _time_remark(present)
+    return _examples(present, kinds, complete) + remark + gaps
 
 
 def _examples(values: Sequence[Any], kinds: str, complete: bool) -> str:

@@ -18,6 +18,7 @@ _TRUTHS = dict.fromkeys(("y", "yes", "true", "1"), True) | dict.fromkeys(("n", "
 _NUMBER = re.compile(
     r"-?(?P<before>[$€£¥₹]|usd|eur|gbp|chf|) ?-?(?P<digits>\d[\d,.]*) ?(?P<after>[^\d\s]{0,7})"
 )
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _CURRENCY_CODES = {"usd": "$", "eur": "€", "gbp": "£"}
 _POINT = re.compile(r"(\d+|\d{1,3}(,\d{3})+)(\.\d+)?")
 _COMMA = re.compile(r"(\d+|\d{1,3}(\.\d{3})+)(,\d+)?")
@@ -32,6 +33,13 @@ def differ_in_spelling(values: Sequence[object]) -> bool:
     distinct = {value for value in values if type(value) is str}
     folded = Counter(text.strip().lower() for text in distinct)
     return any(count > 1 and sum(map(str.isalpha, text[:9])) > 1 for text, count in folded.items())
+
+
+def are_numbers_as_text(values: Sequence[object]) -> bool:
+    """Tell whether the values are amounts that `float` reads, and not labels made of digits."""
+    if not all(type(value) is str and _PLAIN_NUMBER.fullmatch(value) for value in values):
+        return False
+    return len({len(str(value)) for value in values}) > 1 or "." in str(values[0])
 
 
 def tidy_form(code: str, values: Sequence[object]) -> str | None:

@@ -21,10 +21,13 @@ from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.objects.state import fields_of
+from semobj.objects.summary import NUMBERS_AS_TEXT
 from semobj.objects.units import is_unit
 from semobj.sandbox.program import PROGRAM_FILE, Ran, run_program
 from semobj.tools.code import Code, Finding, names_in, operand
 from semobj.tools.completion import definition, with_definitions
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def run_with_hints(code: str, sketch: Sketch, structure_only: bool, variables: Mapping[str, object]) -> Ran:
@@ -87,6 +90,8 @@ class _Failure:
                 field.code == f"str({ast.unparse(text)})" for field in self._sketch.fields
             ):
                 return self._write(text, f"str({ast.unparse(text)})")
+            case TypeError(), _ if "'str'" in str(error) and (mended := self._with_numbers()):
+                return mended
             case TypeError(), ast.Compare(left, _, [right]) | ast.BinOp(left, _, right):
                 return self._bad_operands(left, right)
             case StopIteration(), _:
@@ -104,6 +109,15 @@ class _Failure:
         mended = with_definitions(edited, list(definitions))
         before = "".join(f"Define `{line}`. " for line in definitions)
         return Finding(f"{before}Write `{text}` for `{ast.unparse(node)}`.", mended)
+
+    def _with_numbers(self) -> Finding | None:
+        """The program calculates with numbers that are stored as text."""
+        for field in self._sketch.fields:
+            if NUMBERS_AS_TEXT in field.note and f"float({field.code})" not in self._code.text:
+                for node in self._code.nodes(ast.expr):
+                    if ast.unparse(node) == field.code:
+                        return self._write(node, f"float({field.code})")
+        return None
 
     def _undefined(self, name: str) -> Finding:
         bindings = self._sketch.bindings
@@ -144,6 +158,8 @@ class _Failure:
         if is_scalar(value):
             if mended := self._over_keys(owner):
                 return mended
+            if isinstance(value, str) and _ISO_DATE.match(value) and hasattr(datetime.datetime, name):
+                return self._write(owner, f"datetime.fromisoformat({reach})")
             if isinstance(value, str) and name == "name":
                 return self._write(node, reach)
             return Finding(f"`{reach}` is a plain {type(value).__name__}.")
@@ -153,6 +169,17 @@ class _Failure:
             and isinstance(call := next(self._code.around(node)), ast.Call)
         ):
             return self._write(call, reach)
+
+        if name == "dt" and is_a(value, "pandas.Series") and value.dtype.kind == "O":
+            return self._write(owner, f"pd.to_datetime({reach}, format='ISO8601')")
+        if any(field.name == name and "not on all" in field.note for field in self._sketch.fields):
+            optional = (
+                f"{reach}.get({name!r})"
+                if isinstance(value, Mapping)
+                else f"getattr({reach}, {name!r}, None)"
+            )
+            if self._is_peer_of_holders(value, name):
+                return self._write(node, optional)
 
         own = self._parts(value)
         if exact := own.get(name) or own.get(f"_{name}") or own.get(name.lstrip("_")):
@@ -183,6 +210,14 @@ class _Failure:
         listed = ", ".join([field for field in own if not field.startswith("__")][:15])
         has = f" `{reach}` has: {listed}." if listed else ""
         return Finding(f"There is no `{name}`.{has}", absent=name)
+
+    def _is_peer_of_holders(self, value: Any, name: str) -> bool:
+        """Tell whether the record is of the kind that sometimes has this field."""
+        fields = self._sketch.fields
+        holders = {one.code[: one.code.rfind(name)] for one in fields if one.name == name}
+        beside = {one.name for one in fields if one.code[: one.code.rfind(one.name)] in holders}
+        public = {own for own in self._parts(value) if not own.startswith("_")}
+        return 2 * len(public & beside) >= len(public)
 
     def _is_named_in_question(self, route: str) -> bool:
         """Tell whether the question speaks of the inner object, or of a value of the field."""

@@ -342,3 +342,28 @@ def test_a_follow_up_keeps_each_condition_that_it_does_not_replace(library, ques
     assert (
         bool(tried(library, question, count.format(condition), earlier_code=earlier).findings) == is_doubted
     )
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("max(bill['cost'] for bill in obj)", 10.5),
+        ("min(obj, key=lambda bill: bill['cost'])['due']", "2024-03-02"),
+        ("sum(entry['cost'] for entry in obj)", 21.5),
+        ("sum(bill['due'].month == 3 for bill in obj)", 2),
+        ("sum(1 for bill in obj if bill['late'])", 1),
+    ],
+)
+def test_parsed_json_is_mended_where_it_holds_text_or_lacks_a_key(code, value):
+    bills = [
+        {"cost": "9", "due": "2024-03-01", "late": True},
+        {"cost": "2", "due": "2024-03-02"},
+        {"cost": "10.5", "due": "2024-04-01"},
+    ]
+    trial = tried(bills, "?", code)
+    assert (trial.value, trial.findings) == (value, ())
+
+
+def test_dates_as_text_in_a_frame_are_parsed_when_a_program_needs_that():
+    frame = pd.DataFrame({"due": ["2024-03-01", "2023-04-01"]})
+    assert tried(frame, "?", "(obj['due'].dt.year == 2024).sum()").value == 1

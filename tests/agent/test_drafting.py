@@ -136,3 +136,20 @@ def test_a_frame_gets_a_second_program_over_its_own_columns():
     assert model.requests[1].prefill.endswith("rows = obj")
     assert "'cost'" in model.requests[1].grammar
     assert "'team'" not in model.requests[1].grammar
+
+
+def test_an_answer_says_when_another_reading_gave_another_result(library):
+    model = Scripted(
+        ("sum(book.pages for book in books)", -0.8), ("sum(book.weight_grams for book in books)", -6)
+    )
+    assert (
+        asked(library, "total size", model).text == "1070\nGoing by pages. A less likely reading gives 2000."
+    )
+
+
+def test_a_field_that_the_question_names_and_the_subject_lacks_counts_against_a_stand_in(library):
+    model = Scripted(("sum(book.price for book in books)", -1), ("sum(book.pages for book in books)", -2))
+    with pytest.raises(CannotAnswer):
+        asked(library, "total price", model)
+    model = Scripted(("sum(book.bulk for book in books)", -1), ("sum(book.pages for book in books)", -2))
+    assert asked(library, "total length", model).value == 1070

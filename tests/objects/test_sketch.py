@@ -109,7 +109,7 @@ def test_adapters(build, shown):
 
 def test_a_folder_shows_what_is_in_it(tmp_path):
     (tmp_path / "notes.txt").write_text("abc")
-    assert "path.suffix  # '.txt'" in text_of(tmp_path)
+    assert "file.suffix  # '.txt'" in text_of(tmp_path)
 
 
 def test_users_can_add_an_adapter_and_a_hint():

@@ -1,18 +1,22 @@
-"""Catching a program that treats "Rome", "rome" and " Rome" as three different values."""
+"""Catching a program that is misled by how values are written, as in "Rome", " rome" or "10"."""
 
 from __future__ import annotations
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator
 
 from semobj.objects.sketch import Sketch
+from semobj.objects.summary import NUMBERS_AS_TEXT
 from semobj.tools.code import Code, Finding, operand
 
 
 def check_spellings(code: Code, sketch: Sketch) -> Iterator[Finding]:
     if "pandas.NDFrame" in sketch.classes:
         yield from _searches(code)
+    else:
+        yield from _numbers_as_text(code, sketch)
     if ".strip(" in code.text and re.search(r"\.(lower|upper|casefold|title)\(", code.text):
         return
     read = {*code.strings(), *(node.attr for node in code.nodes(ast.Attribute))}
@@ -35,6 +39,30 @@ def check_spellings(code: Code, sketch: Sketch) -> Iterator[Finding]:
                         f"{text!r} is written in several ways; test `{mended}`.",
                         code.replaced((node, mended)),
                     )
+
+
+def _numbers_as_text(code: Code, sketch: Sketch) -> Iterator[Finding]:
+    """As text, "9" is more than "10"."""
+    names = {field.name for field in sketch.fields if NUMBERS_AS_TEXT in field.note}
+    for node in code.nodes(ast.expr):
+        match node:
+            case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(str(name))) if (
+                name in names and _is_measured(node, code)
+            ):
+                text = f"float({ast.unparse(node)})"
+                yield Finding(f"That number is stored as text; write `{text}`.", code.replaced((node, text)))
+
+
+def _is_measured(node: ast.expr, code: Code) -> bool:
+    parent, outer = itertools.islice(code.around(node), 2)
+    match parent:
+        case ast.Lambda(body=body):
+            return body is node
+        case ast.GeneratorExp(element) | ast.ListComp(element):
+            return (
+                element is node and isinstance(outer, ast.Call) and ast.unparse(outer.func) in ("max", "min")
+            )
+    return False
 
 
 def _searches(code: Code) -> Iterator[Finding]:

@@ -20,7 +20,8 @@ class Ties:
         self._tied = self._tied_rows = 1
         self._none_leads = False
         self.variables: dict[str, Callable[..., Any]] = {_RANKED: self._rank}
-        self.variables |= {pick.__name__: functools.partial(self._choose, pick) for pick in (max, min)}
+        for pick in (max, min):
+            self.variables[pick.__name__] = functools.partial(self._choose, pick)
 
     def _choose(self, pick: Callable[..., Any], *given: Any, key: Any = None, **default: Any) -> Any:
         if key is None or len(given) != 1:

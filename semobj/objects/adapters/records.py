@@ -26,7 +26,12 @@ def records(variable: str, listing: str, owner: object, code: str, fields: Seque
     yield Name(name, listing.replace("@", code))
     if not members:
         yield Column(name, (), note="empty list")
-        return
+    yield from columns(variable, members, fields, f"for {variable} in {name}:  # {len(members)}")
+
+
+def columns(
+    variable: str, members: Sequence[object], fields: Sequence[str], heading: str, *, complete: bool = True
+) -> Iterator[Column]:
     step = stride(len(members), 1000)
     for field in fields:
         expression, _, note = field.replace("@", variable).partition("  # ")
@@ -35,5 +40,4 @@ def records(variable: str, listing: str, owner: object, code: str, fields: Seque
             with contextlib.suppress(Exception):
                 values.append(read(member))
         if any(value not in ([], None) for value in values):
-            loop = f"for {variable} in {name}:  # {len(members)}"
-            yield Column(expression, values, under=loop, note=note, complete=step == 1)
+            yield Column(expression, values, under=heading, note=note, complete=complete and step == 1)
