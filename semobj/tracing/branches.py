@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from semobj.errors import UsageError
-from semobj.tracing.recording.sites import Exit
+from semobj.tracing.recording.sites import Exit, Loop
 from semobj.tracing.showing import times
 from semobj.tracing.sources import FunctionNode, first_line
 
@@ -45,23 +45,26 @@ def branches(function: FunctionNode, counts: Counter[int]) -> Iterator[tuple[int
                 yield node.lineno, f"reached {times(counts[node.lineno])}"
             else:
                 taken = [
-                    f"{name} ran {times(_entries(getattr(node, field), counts))}"
+                    f"{name} {_ran(getattr(node, field), counts)}"
                     for field, name in _BLOCKS.items()
                     if getattr(node, field, None)
                 ]
                 reached = [f"reached {times(counts[node.lineno])}"] * isinstance(node, ast.If)
                 yield node.lineno, ", ".join(reached + taken)
         elif isinstance(node, ast.Match):
-            yield from (
-                (one.pattern.lineno, f"its body ran {times(_entries(one.body, counts))}")
-                for one in node.cases
-            )
+            yield from ((one.pattern.lineno, f"its body {_ran(one.body, counts)}") for one in node.cases)
 
 
 def _entries(block: list[ast.stmt], counts: Counter[int]) -> int:
-    # A loop's first line runs once more for each round, so a plain statement tells best.
-    plain = [one for one in block if runs_of(one, counts)]
-    return min((runs_of(one, counts) for one in plain[:1]), default=0)
+    # A loop's first line runs once more for each round, so another statement tells better.
+    ran = sorted((one for one in block if runs_of(one, counts)), key=lambda one: isinstance(one, Loop))
+    return runs_of(ran[0], counts) if ran else 0
+
+
+def _ran(block: list[ast.stmt], counts: Counter[int]) -> str:
+    if not (count := _entries(block, counts)):
+        return "never ran"
+    return "ran" if all(isinstance(one, Loop) for one in block) else f"ran {times(count)}"
 
 
 def obstacle(function: FunctionNode, line: int, counts: Counter[int]) -> Obstacle:

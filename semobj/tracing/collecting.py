@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from semobj.objects.preview import preview, structure
+from semobj.objects.preview import preview
 from semobj.objects.secrets import HIDDEN
-from semobj.sandbox.identity import ATOMS
 from semobj.sandbox.masks import callers
 from semobj.sandbox.policy import PROGRAM_FILE
 from semobj.tracing.example import Frame, Outcome, Runner, error_text, is_machinery
@@ -27,12 +26,11 @@ FIRST_KEPT, LAST_KEPT = 1000, 100
 _ITEMS_PER_RUN = 2_000_000
 _SMALL = frozenset({type(None), bool, int, float})
 _DEEPEST_STACK = 30
-_SECONDS_FOR_PREVIEWS = 2
 COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
 """Before Python 3.12 these have frames of their own."""
 
-Row = tuple[int, Any, Any]
-"""A hit: its place among all hits, its value, and what its kind adds."""
+Row = tuple[int, Any, str | None, Any]
+"""A hit: its place among all hits, its value, a preview if that takes user code, and what its kind adds."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,8 @@ class Tally:
     """What happened at one spot."""
 
     count: int
-    rows: list[Row]
-    texts: dict[int, str]
-    """Previews of the values whose `repr` may be the user's code, by their place among all hits."""
+    columns: list[tuple[Any, ...]]
+    """The rows, transposed. A few long tuples leave the sandbox much faster than many short ones."""
     seconds: float
     problem: str
 
@@ -74,8 +71,7 @@ def collect(
 
     ending = run(stop_listening)
     value, error = (session.copier.copy(one, 5 * MOST_ITEMS) for one in (ending.value, ending.error))
-    until = time.monotonic() + _SECONDS_FOR_PREVIEWS
-    return Collected(value, error, ending.outcome, [hook.tally(until) for hook in hooks])
+    return Collected(value, error, ending.outcome, [hook.tally() for hook in hooks])
 
 
 class _Session:
@@ -138,15 +134,10 @@ class _Hook:
     def holder(self, held: object) -> Holder:
         return Holder(lambda action, _held, _key, value: action == "delete" or self.hit(value), held)
 
-    def tally(self, until: float) -> Tally:
+    def tally(self) -> Tally:
         with self._session.lock:
-            rows = [*self._first, *self._last]
-        texts = {
-            order: preview(value, ROOM) if time.monotonic() < until else structure(value)
-            for order, value, _ in [*rows[-3:], *rows[:-3]]
-            if type(value) not in ATOMS and type(value) is not Preview
-        }
-        return Tally(self._count, rows, texts, self._seconds, self._problem)
+            columns = list(zip(*self._first, *self._last, strict=True))
+        return Tally(self._count, columns, self._seconds, self._problem)
 
     def _record(self, value: Any, seconds: float) -> None:
         if self._when and not self._holds(value):
@@ -156,6 +147,7 @@ class _Hook:
         order = next(self._session.order)
         if self._kind == "count":
             return
+        text = None
         if self._is_secret:
             value = Preview(HIDDEN)
         elif type(value) not in _SMALL and not (type(value) is str and len(value) < 200):
@@ -165,8 +157,9 @@ class _Hook:
             if is_spent and count > FIRST_KEPT and count % (1 << count.bit_length() - 5):
                 return
             value = copier.copy(value, 200 if is_spent else MOST_ITEMS)
+            text = preview(value, ROOM) if copier.has_own_repr else None
         detail = None if self._kind == "value" else self._detail(seconds)
-        (self._first if count <= FIRST_KEPT else self._last).append((order, value, detail))
+        (self._first if count <= FIRST_KEPT else self._last).append((order, value, text, detail))
 
     def _detail(self, seconds: float) -> object:
         if self._kind == "time":

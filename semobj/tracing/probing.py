@@ -57,7 +57,7 @@ def run_probes(
             raise
         found = collected(frozenset({"builtins"}))  # All else becomes a preview.
     tallies = dict(zip(spots, found.tallies, strict=True))
-    log = [_hit(spot, row, tally.texts) for spot, tally in tallies.items() for row in tally.rows]
+    log = [_hit(spot, row) for spot, tally in tallies.items() for row in zip(*tally.columns, strict=True)]
     is_copied = isinstance(found.error, BaseException | None)
     problems = (
         f"The condition of {spot.probe} raised {tally.problem}, which counted as false."
@@ -95,9 +95,9 @@ def _as_probes(listed: object) -> list[Probe]:
     return [Probe.of(listed)]
 
 
-def _hit(spot: Spot, row: Row, texts: dict[int, str]) -> Hit:
-    order, value, detail = row
-    details: dict[str, Any] = {"described": texts.get(order)}
+def _hit(spot: Spot, row: Row) -> Hit:
+    order, value, text, detail = row
+    details: dict[str, Any] = {"described": text}
     if spot.probe.kind == "time":
         details["seconds"] = detail
     elif spot.probe.kind == "thread":

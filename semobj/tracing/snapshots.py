@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Container
 from typing import Any
 
-from semobj.objects.kinds import is_a
+from semobj.objects.kinds import is_a, is_library_class
 from semobj.objects.preview import preview
 from semobj.objects.state import fields_of
 from semobj.sandbox.allowed import is_constructor, lookup, plain_base
@@ -41,6 +41,8 @@ class Copier:
     def __init__(self, modules: Container[str]) -> None:
         self.spent = 0
         """How many items were copied so far."""
+        self.has_own_repr = False
+        """Whether a preview of the last copy may run the user's code."""
         self._modules = modules
         self._limit = 0
         self._bases: dict[type, Any] = {}
@@ -52,11 +54,11 @@ class Copier:
 
     def copy(self, value: object, most: int = MOST_ITEMS) -> Any:
         """Return a copy, in which a `Preview` stands for each part that cannot leave the sandbox."""
-        self._limit = self.spent + most
+        self._limit, self.has_own_repr = self.spent + most, False
         try:
             return self._copy(value, {})
         except Exception:  # too large or too deep, or a key whose hash needs what is not copied yet
-            self.spent = min(self.spent, self._limit)
+            self.spent, self.has_own_repr = min(self.spent, self._limit), False
             return Preview(preview(value, 150))
 
     def _spend(self, items: int) -> None:
@@ -90,7 +92,9 @@ class Copier:
         arguments = [self._copy(one, made) for one in arguments_of(value, base)]
         made[key] = new = blank(kind, base, arguments)
         if kind is not base or base.__dictoffset__:
-            put_fields(new, {name: self._copy(one, made) for name, one in fields_of(value).items()})
+            fields = fields_of(value)
+            self.has_own_repr |= base is not object or not fields or is_library_class(kind)
+            put_fields(new, {name: self._copy(one, made) for name, one in fields.items()})
         put_items(new, base, [self._copy(one, made) for one in items_of(value, base)])
         if base is defaultdict:
             new.default_factory = value.default_factory

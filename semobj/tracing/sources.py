@@ -4,6 +4,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import builtins
 import contextlib
 import dis
 import functools
@@ -15,7 +16,7 @@ import os
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from types import CodeType, FunctionType, MethodType
 
@@ -56,8 +57,12 @@ def _likeliest(members: Iterable[object]) -> list[FunctionType]:
 def live_functions(places: Iterable[tuple[str, str, int]]) -> dict[str, FunctionType]:
     """Find the functions that have these files, qualified names and first lines, and return them by name."""
     wanted = set(places)
-    functions = (one for one in gc.get_objects() if type(one) is FunctionType)
-    return {one.__code__.co_qualname: one for one in functions if _place(one.__code__) in wanted}
+    return {one.__code__.co_qualname: one for one in _all_functions() if _place(one.__code__) in wanted}
+
+
+def _all_functions() -> list[FunctionType]:
+    # Each function refers to the built-ins. Listing all objects would make a fork copy its whole heap.
+    return [one for one in gc.get_referrers(vars(builtins)) if type(one) is FunctionType]
 
 
 def first_line(node: ast.stmt | ast.Lambda) -> int:
@@ -137,7 +142,7 @@ class Patch:
     marshalled: bytes
 
 
-def install(patches: Iterable[Patch]) -> None:
+def install(patches: Sequence[Patch]) -> None:
     """Give every function that has one of the old codes the new one. Call it in a sandbox only."""
     replacements: defaultdict[tuple[str, str, int], list[tuple[CodeType, CodeType]]] = defaultdict(list)
     for patch in patches:
@@ -150,9 +155,10 @@ def install(patches: Iterable[Patch]) -> None:
                 replacements[place] += zip(codes, new[place], strict=False)
     # A closure or a decorated function may have no name to find it by. A fork hides old objects by freezing.
     gc.unfreeze()
-    functions = [one for one in gc.get_objects() if type(one) is FunctionType]
+    functions = _all_functions()
     gc.freeze()
-    for function in functions:
+    modules = {patch.module for patch in patches}
+    for function in (one for one in functions if str(one.__globals__.get("__name__")) in modules):
         live = function.__code__
         fitting = [pair for pair in replacements.get(_place(live), ()) if _is_same(live, pair[0])]
         if fitting:

@@ -82,7 +82,7 @@ def test_which_functions_and_branches_ran(store, isolated):
     assert [text for *_, text in facts(day.branches(store["total"]))][:3] == [
         "`for qty, unit in cart.lines`: its body ran 3 times",
         "`if qty < 0`: reached 3 times, its body ran once",
-        "`if qty > 100`: reached twice, its body ran never",
+        "`if qty > 100`: reached twice, its body never ran",
     ]
     assert day.branches("refund").headline == "refund was never called."
 

@@ -39,7 +39,7 @@ def one_sided_tests(case: Case) -> Iterator[Clue]:
             note = f"`{ast.unparse(alone)}` stands alone in this test, and is not compared with anything."
             yield Clue.at(last, 0.85, note)
         elif all(one.value is False for one in site.events):
-            yield Clue.at(last, 0.2, f"{code(last)} was tested {times(len(site.events))} and never held.")
+            yield Clue.at(last, 0.1, f"{code(last)} was tested {times(len(site.events))} and never held.")
 
 
 def special_treatment(case: Case) -> Iterator[Clue]:

@@ -75,7 +75,7 @@ def _difference(one: Any, other: Any) -> str:
 
 
 def _spelling(short: str, long: str) -> str:
-    if short.strip() == long.strip():
+    if short.split() == long.split():
         return "they differ only in white space"
     if short.casefold().strip() == long.casefold().strip():
         return "they differ only in letter case"

@@ -81,9 +81,13 @@ def aliases(case: Case) -> Iterator[Clue]:
                 continue
             if any(one.site is read.site and one.order > change.order for one in kept):
                 weight = 0.75
-            elif read.parent and read.parent.kind != "bind":
+            elif read.parent and read.parent.kind != "bind" and container_base(type(read.value)):
                 weight = 0.4
-            elif any(one.order > change.order and one.site.text == read.site.text for one in found):
+            elif (
+                read.parent
+                and read.parent.kind == "bind"
+                and any(one.order > change.order and one.site.text == read.site.text for one in found)
+            ):
                 weight = 0.6
             else:
                 continue
@@ -109,7 +113,12 @@ def changed_arguments(case: Case) -> Iterator[Clue]:
         binding = held.source
         if not binding or not isinstance(binding.node, ast.arg) or binding.key in ("self", "cls"):
             continue
-        if change.call.results and binding.source and not is_iterator(held.value):
+        if (
+            change.call.results
+            and binding.source
+            and not is_iterator(held.value)
+            and case.has_changed(change, [held])
+        ):
             note = (
                 f"This changes the caller's own {type(held.value).__name__}, which was {case.show(binding)}."
             )
