@@ -92,7 +92,7 @@ def test_no_secret_is_sent_whatever_the_model_tries(scripted, monkeypatch, isola
 def test_a_result_computed_from_a_mask_is_declined(scripted, build, code, profile):
     server = scripted(lambda request: call("answer", code=code), profile=profile)
     with pytest.raises(CannotAnswer, match="secret"):
-        ask(build(), "tell me about it")
+        ask(build(), "what is there?")
     assert_nothing_leaked(server)
 
 
@@ -141,3 +141,31 @@ def test_sharing_only_structure_sends_no_value(scripted, profile, code):
     sent = json.dumps(server.requests)
     assert "['town']" in sent
     assert [value for value in ("Quillby", "73519", "Ottoline", "Percival") if value in sent] == []
+
+
+def failed_login():
+    def log_in(user, password):
+        copy = password
+        raise ValueError(f"{user} may not use {copy}")
+
+    try:
+        log_in("ann", SECRET)
+    except ValueError as error:
+        return error
+
+
+@pytest.mark.parametrize(
+    ("build", "ending"),
+    [
+        (lambda: [account()], call("judge", items="obj", criterion="about work")),
+        (lambda: [account()], call("summarise", items="[one.url for one in obj]")),
+        (database, call("summarise", items="obj.execute('SELECT * FROM users').fetchall()")),
+        (account, call("explain", text="`int(obj.password)` and `obj.headers.clear()`")),
+        (failed_login, call("explain", text="```python\nraise ValueError(copy)\n```")),
+    ],
+)
+def test_no_secret_is_sent_with_what_is_read_for_an_answer_in_words(scripted, build, ending):
+    server = scripted([ending, *[call("decline", reason="no")] * 2])
+    with contextlib.suppress(CannotAnswer):
+        ask(build(), "explain yourself")
+    assert_nothing_leaked(server)

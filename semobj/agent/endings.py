@@ -60,7 +60,7 @@ def _computed(code: str, text: str, inquiry: Inquiry) -> Work:
         proposal = drawn(code, text, inquiry)
     else:
         proposal = Proposal(try_program(code, question, inquiry.bench, mend=inquiry.profile.mends), text)
-    if proposal.trial.blocked or not text or not question.takes_words:
+    if proposal.trial.blocked or not text or question.is_command:
         return proposal
     checked = yield from explanation.check(text, inquiry, proposal.trial.code)
     if checked.failures:
@@ -69,16 +69,16 @@ def _computed(code: str, text: str, inquiry: Inquiry) -> Work:
 
 
 def _explained(text: str, inquiry: Inquiry) -> Work:
-    question = inquiry.question
-    is_data = route_of(question, inquiry.subject, inquiry.bench.sketch).kind == "data"
-    if is_data and form_of(question.text) in ("count", "amount", "moment"):
+    kind = route_of(inquiry.question, inquiry.subject, inquiry.bench.sketch).kind
+    if kind in ("data", "selection") and form_of(inquiry.question.text) in ("count", "amount", "moment"):
         return _blocked("", "This question asks for a value. Compute it with `answer`, or call `decline`.")
     if not text.strip():
         return _blocked("", "The text is empty.")
     checked = yield from explanation.check(text, inquiry)
     if checked.failures:
         return _blocked("", checked.objections)
-    return explanation.explained(checked.text, checked.snippets, inquiry)
+    remark = "The model did not read the items one by one." * (kind in ("summary", "selection"))
+    return explanation.explained(f"{checked.text}\n\n{remark}", checked.snippets, inquiry)
 
 
 def _blocked(code: str, why: str) -> Proposal:

@@ -22,6 +22,8 @@ from semobj.tools.workbench import Workbench
 
 _MOST_RESULT_TOKENS = 12_000
 _DROPPED = "(This result was dropped to save room.)"
+_GUIDANCE = {"meaning": ["words"], "ways": ["words"], "rewrite": ["words"], "plot": ["plot"]}
+"""The policies that only one kind of question pays for. The tools for the other kinds explain themselves."""
 _FOR_CODE = {"follow", "tour", *RUN_TOOLS}
 _ON_CODE = {"browse", "usages", *_FOR_CODE}
 
@@ -70,8 +72,8 @@ class Exploring(Strategy):
     def _task(self) -> Message:
         question = self.question
         kind = "Command" if question.is_command else "Message" if question.is_message else "Question"
-        policies = ["words"] * self._route.is_in_words + ["plot"] * (self._route.kind == "plot")
-        if self._route.is_in_words and function_of(self.bench.variables["obj"]):
+        policies = [*_GUIDANCE.get(self._route.kind, ())]
+        if "words" in policies and function_of(self.bench.variables["obj"]):
             policies.append("refactor")
         task = briefing.task_text(kind, question, self.bench.sketch)
         return Message("user", f"{briefing.system_text(policies, None)}\n\n{task}".lstrip())

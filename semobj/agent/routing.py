@@ -19,7 +19,7 @@ Kind = Literal["data", "meaning", "ways", "rewrite", "selection", "summary", "to
 _COURTESY = r"^((please|so|and|ok|okay|now|hey|hi|(can|could|would) you|tell me(?! about))\b[ ,]*)+"
 _SELF = r"(you|yourself|this|it|(this|the|your) (object|code|class|function|method|module))"
 _MEANING = (
-    r"^what (do|does|did) .+ (mean|stand for|signify|represent)( here| exactly| again)?$",
+    r"^what (do|does|did) .+(?<! a)(?<! the) (mean|stand for|signify|represent)\b",
     r"^what is the (meaning|purpose|point) of\b|^what (is|are) (\S+ ){1,3}(used|good) for$",
     rf"^(explain|describe|introduce)\b|^tell me about {_SELF}$|^(who|what) (are you|is this)( for)?$",
     rf"^what (can|do|does) {_SELF} do$|^what can i do with\b|^how (do|does) .+ work$",

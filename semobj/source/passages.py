@@ -15,11 +15,12 @@ from semobj.objects import members
 from semobj.objects.kinds import is_code, is_library_class
 from semobj.objects.secrets import is_secret_name, redact
 from semobj.source.cells import cells, parsed, source_of
-from semobj.source.locate import definitions_near, module_of
+from semobj.source.locate import declared_fields, definitions_near, module_of
 from semobj.source.ownership import is_user_module
 from semobj.source.ranking import Embed, by_words, relevance
 
 _LONGEST, _MOST_CLASSES, _MOST_EMBEDDED = 320, 12, 250
+_NEAREST_CLASSES = 4
 _LEAST_SHARE = 0.3
 """A passage with less than this share of the best one's relevance would only distract."""
 _FRAMEWORKS = ("builtins", "enum", "abc", "typing", "collections.abc")
@@ -39,12 +40,10 @@ class Passage:
 def passages_about(subject: Any, structure_only: bool) -> list[Passage]:
     """Gather what the classes of the subject and of its parts say of themselves, the nearest first."""
     own = subject if isinstance(subject, type) else type(subject)
-    near = [
-        one
-        for one in definitions_near(subject)
-        if isinstance(one, type) and one.__module__ not in _FRAMEWORKS
-    ]
-    classes = list(dict.fromkeys([own, *near]))[:_MOST_CLASSES]
+    held = list(dict.fromkeys([own, *filter(_is_documented, definitions_near(subject))]))
+    # A field may hold the name of a style, say, where the meaning is told by a class that it could hold.
+    declared = [one for cls in held[:_NEAREST_CLASSES] for one in _declared_by(cls) if _is_documented(one)]
+    classes = list(dict.fromkeys([*held, *declared]))[:_MOST_CLASSES]
     found: list[Passage] = []
     for cls in classes:
         if cls is own or cls not in own.__mro__:
@@ -81,6 +80,17 @@ def nearest(passages: Sequence[Passage], query: str, room: int, embed: Embed) ->
         for (score, passage), end in zip(best, ends, strict=True)
         if end <= room and score >= best[0][0] * _LEAST_SHARE
     ]
+
+
+def _is_documented(definition: object) -> bool:
+    return isinstance(definition, type) and definition.__module__ not in _FRAMEWORKS
+
+
+def _declared_by(cls: type) -> list[object]:
+    """Return what the annotations of a class's fields name, be they objects or text."""
+    names = re.findall(r"\w+", " ".join(map(str, declared_fields(cls).values())))
+    known = vars(module_of(cls) or cls)
+    return [known[name] for name in names if name in known]
 
 
 def _methods(cls: type, owner: str, structure_only: bool) -> Iterator[Passage]:

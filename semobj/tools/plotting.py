@@ -16,7 +16,9 @@ from semobj.objects.sketch import Sketch
 from semobj.tools.hints import run_with_hints
 from semobj.tools.workbench import Workbench
 
-_DRAWS = re.compile(r"\bplt\.|^\s*(import|from) (matplotlib|seaborn)|\.(plot|hist|boxplot)[.(]", re.MULTILINE)
+_DRAWS = re.compile(
+    r"\bplt\.|^\s*(import|from) (matplotlib|seaborn)|\.(plot(\.\w+)?|hist|boxplot)\(", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from rich.text import Text
 
 from benchmarks import prompts
 from benchmarks.cases import scoring
@@ -179,6 +180,12 @@ def test_a_small_model_is_shown_the_docs_that_bear_on_the_question(scripted, lib
     answer = ask(library, "what does floor 0 mean?")
     assert "Shelf: A shelf. Floor 0 is the cellar." in shown(server)
     assert answer.text == "It is my cellar. It is dark." and "Shelf" in answer.value.sources
+
+
+def test_docs_are_also_sought_in_a_class_that_a_field_only_declares(scripted):
+    server = scripted([say("It is heavy type.")], profile="small")
+    ask(Text.from_markup("[bold]AB[/]C"), "what does bold mean?")
+    assert "Style: bold:" in shown(server)
 
 
 def test_a_small_model_that_cannot_tell_declines(scripted, library):

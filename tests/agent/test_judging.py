@@ -129,6 +129,11 @@ def test_a_long_text_is_summarised_in_pieces_and_an_object_without_prose_says_so
     assert ask(library, "summarise yourself").text.endswith("No items were read.")
 
 
+def test_a_summary_from_the_sketch_alone_says_so(scripted):
+    scripted([say("Pages have faults.")])
+    assert "did not read the items" in ask(notes(50), "summarise these").text
+
+
 def test_a_capable_model_has_the_items_summarised(scripted):
     scripted([call("summarise", items="obj"), say("Pages have faults.")])
     assert ask(notes(1000), "summarise these").text == "Pages have faults.\n\nRead all 1,000 items."

@@ -68,6 +68,7 @@ def test_lookalikes_ask_for_data(text):
         ("what's the purpose of a shelf", "meaning"),
         ("Could you explain bindings, please?", "meaning"),
         ("which properties do you have?", "meaning"),
+        ("what does CLOTH mean for a book?", "meaning"),
         ("who are you?", "meaning"),
         ("what does is_long do", "meaning"),
         ("how do I add a reader?", "ways"),
