@@ -86,7 +86,7 @@ def _is_documented(definition: object) -> bool:
     return isinstance(definition, type) and definition.__module__ not in _FRAMEWORKS
 
 
-def _declared_by(cls: type) -> list[object]:
+def _declared_by(cls: type) -> list[Any]:
     """Return what the annotations of a class's fields name, be they objects or text."""
     names = re.findall(r"\w+", " ".join(map(str, declared_fields(cls).values())))
     known = vars(module_of(cls) or cls)

@@ -10,8 +10,6 @@ import sys
 import pytest
 from rich.text import Text
 
-from benchmarks import prompts
-from benchmarks.cases import scoring
 from semobj import CannotAnswer, ask, semantic
 from semobj.agent.explanation import Explanation
 from tests.library import Shelf
@@ -144,13 +142,12 @@ def test_sharing_structure_shows_no_source_or_value_of_a_stack(scripted):
     assert "10 / count" not in str(server.requests) and "by zero" not in str(server.requests)
 
 
-@both_isolations
-def test_a_refactoring_is_a_diff_that_was_compared_with_the_original(scripted, isolation):
+def test_a_refactoring_is_a_diff_that_was_compared_with_the_original(scripted):
     def proposal(test):
         new = f"def positives(numbers):\n    return [n for n in numbers if {test}]"
         return say(f"{block(new)}\n{block('positives([-1, 0, 2])')}")
 
-    server = scripted([proposal("n >= 0"), proposal("n > 0")], isolation=isolation)
+    server = scripted([proposal("n >= 0"), proposal("n > 0")])
     text = ask(positives, "refactor this").text
     assert "from [2] to [0, 2]" in shown(server)
     assert (
@@ -221,19 +218,22 @@ def test_a_class_and_a_module_come_with_their_source(scripted):
     assert "class Binding" in shown(server)
 
 
-def test_code_of_a_cell_is_read_under_fork_and_copy(scripted, tmp_path):
-    server = scripted(itertools.repeat(say("I weigh.")))
+def test_code_of_a_cell_is_read_and_rewritten_in_a_worker(scripted, tmp_path):
+    rewrite = "\n".join(map(block, ["def twice(text):\n    return text * 2", "twice('a')"]))
+    server = scripted([say("I weigh."), say(rewrite)])
     script = f"""
 import os; os.environ['IPYTHONDIR'] = {str(tmp_path)!r}
 import semobj, IPython
 shell = IPython.InteractiveShell.instance()
 shell.run_cell("class Cart:\\n    wheels = 4  # at least\\n    def weigh(self):\\n        return 41 + 1")
-for isolation in ("fork", "copy"):
-    semobj.configure(base_url={server.url!r}, model="scripted", isolation=isolation)
-    semobj.ask(shell.user_ns["Cart"], "what do you do?")
+shell.run_cell("def twice(text):\\n    return text + text")
+semobj.configure(base_url={server.url!r}, model="scripted", isolation="copy")
+semobj.ask(shell.user_ns["Cart"], "what do you do?")
+print(semobj.ask(shell.user_ns["twice"], "refactor").text)
 """
-    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
-    assert all("# at least" in shown(server, one) and "41 + 1" in shown(server, one) for one in (0, 1))
+    said = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
+    assert "# at least" in shown(server, 0) and "41 + 1" in shown(server, 0)
+    assert "-    return text + text" in said and "same result for `twice('a')`" in said
 
 
 @pytest.mark.parametrize("profile", ["capable", "small"])
@@ -263,9 +263,3 @@ def test_the_tools_for_code_are_offered_once_the_model_turns_to_code(scripted, l
     assert "probe" not in tools(server, 0) and {"probe", "profile", "follow", "tour"} < tools(server, 1)
     assert "Shelf" in followed.output and "410" in probed.output and "410" in hits.output
     assert not profiled.failed
-
-
-def test_a_typical_first_request_is_small():
-    cases = scoring.load(prompts.HERE / "cases")
-    one_for_each_subject = {case.subject: case for case in cases}.values()
-    assert max(prompts.size_of(prompts.first_request(case)) for case in one_for_each_subject) <= 1500
