@@ -48,9 +48,9 @@ class Explain:
 
 @dataclass(frozen=True)
 class Judge:
-    """Answer by meaning, where no field decides: each of `items` (code) is read against `criterion`.
+    """Answer by meaning, where no field decides: each of `items` (Python) is read against `criterion`.
 
-    `then` is code that gives the answer from the `chosen` items.
+    The answer is the list `chosen`, or `then`, Python over it.
     """
 
     items: str
@@ -60,7 +60,7 @@ class Judge:
 
 @dataclass(frozen=True)
 class Summarise:
-    """Answer with a summary in words of `items` (code), which are read in batches."""
+    """Answer with a summary in words of `items` (Python), which are read in batches."""
 
     items: str
 
