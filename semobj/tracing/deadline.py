@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import contextlib
+import functools
 import signal
 import sys
 import threading
@@ -21,10 +22,10 @@ class OutOfTime(BaseException):
 
 
 @contextlib.contextmanager
-def stopped_after(seconds: float) -> Iterator[None]:
-    """Raise `OutOfTime` in the running program when the time is up, even if it sleeps. For a child only."""
+def stopped_after(seconds: float, inside: str = PROGRAM_FILE) -> Iterator[None]:
+    """When the time is up, raise `OutOfTime` in what a file's code runs, even if it sleeps. For a child."""
     seconds = min(seconds, 1e6)
-    ended = threading.Event()
+    ended, stop = threading.Event(), functools.partial(_stop, inside)
     if sys.platform == "win32":
 
         def interrupt() -> None:
@@ -33,23 +34,23 @@ def stopped_after(seconds: float) -> Iterator[None]:
                 _thread.interrupt_main()
                 pause = _AGAIN_AFTER
 
-        signal.signal(signal.SIGINT, _stop)
+        signal.signal(signal.SIGINT, stop)
         threading.Thread(target=interrupt, daemon=True).start()
     else:
-        signal.signal(signal.SIGALRM, _stop)
+        signal.signal(signal.SIGALRM, stop)
         signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_AFTER)
     try:
         yield
     finally:
-        ended.set()
         if sys.platform != "win32":
             signal.setitimer(signal.ITIMER_REAL, 0)
+        ended.set()
         sys.settrace(None)
 
 
-def _stop(_: int, frame: FrameType | None) -> None:
+def _stop(file: str, _: int, frame: FrameType | None) -> None:
     inside = []
-    while frame and frame.f_code.co_filename != PROGRAM_FILE:
+    while frame and frame.f_code.co_filename != file:
         inside.append(frame)
         frame = frame.f_back
     if frame:

@@ -28,7 +28,7 @@ from semobj.tracing.deadline import OutOfTime, stopped_after
 
 T = TypeVar("T")
 
-_SECONDS_TO_REPORT = 8
+_SECONDS_TO_REPORT = 20
 _AWAITED = "<awaited>"
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _MACHINERY = tuple(os.path.join(_PACKAGE, part, "") for part in ("tracing", "sandbox", "objects"))
@@ -118,6 +118,10 @@ class Example:
         patient = dataclasses.replace(settings, timeout=settings.timeout + _SECONDS_TO_REPORT)
         return run_isolated(bound, self.variables, patient.always_isolated(), masked=masked)
 
+    def outcome(self, settings: Settings) -> Outcome:
+        """Run it with nothing watching."""
+        return self.run(_outcome, settings)
+
 
 class Runner:
     """The example inside the sandbox."""
@@ -175,6 +179,10 @@ def stack_of(error: BaseException) -> tuple[Frame, ...]:
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not is_machinery(frame.f_code.co_filename)
     )
+
+
+def _outcome(run: Runner) -> Outcome:
+    return run().outcome
 
 
 def _awaited(value: object) -> object:

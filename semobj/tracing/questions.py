@@ -17,12 +17,12 @@ from semobj.tracing.branches import branches, obstacle
 from semobj.tracing.example import Example, callers_names
 from semobj.tracing.probing import function_named
 from semobj.tracing.recording.histories import Fact, histories
+from semobj.tracing.recording.studying import study
 from semobj.tracing.showing import place_name, times
 from semobj.tracing.sources import FunctionNode, Source, functions_of, live_functions
 from semobj.tracing.trace import Function, trace
 
 _MOST_FUNCTIONS = 40
-_MOST_RECORDED = 300
 
 
 @dataclass(frozen=True, repr=False)
@@ -151,13 +151,9 @@ class Record:
         }
         chosen = [*self._trace.own_functions(), *(one for one in others if one in naming or one == function)]
         job = functools.partial(
-            histories,
-            chosen[:_MOST_RECORDED],
-            expression,
-            function.name if function else "",
-            self._structure_only,
+            histories, expression, function.name if function else "", self._structure_only
         )
-        return self._example.run(job, self._settings)
+        return study(self._example, self._trace, chosen, job, self._settings)
 
     def _definition(self, given: object) -> tuple[Function, FunctionNode]:
         functions: list[FunctionType] = [one for group in functions_of(self.function(given)) for one in group]

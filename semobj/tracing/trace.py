@@ -82,6 +82,8 @@ def trace(example: Example, settings: Settings, watch: Collection[Line] = ()) ->
 
 
 def _traced(watch: frozenset[Line], run: Runner) -> Trace:
+    for file, _ in watch:  # While the example runs, reading a file that holds a secret would be refused.
+        linecache.getlines(file)
     tracer = _Tracer(watch)
     threading.settrace(tracer.enter)
     sys.setprofile(tracer.note_native)

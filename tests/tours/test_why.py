@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 
@@ -11,7 +10,6 @@ from semobj.models.choice import choose_model
 from semobj.tours.causes.suspects import investigate
 from semobj.tours.driving import drive
 from semobj.tracing.example import Example
-from semobj.tracing.recording import recorder
 from tests.loopback import call, refuse, say
 from tests.tours import faulty, faulty_more
 from tests.tracing.conftest import cell, isolated  # noqa: F401
@@ -73,19 +71,28 @@ def test_the_recorded_run_alone_finds_the_cause(module, example, question, cause
 
 
 def test_a_small_model_only_chooses_and_explains(paying, scripted, isolated):  # noqa: F811
-    server = scripted([say("1. `float` rejects '7,40', and the error is hidden.")], profile="small")
+    server = scripted([say("1. `float` cannot convert '7,40', and the handler hides that.")], profile="small")
     tour = why(paying)
     first = tour.stops[0]
     assert (first.function, first.line, first.code.strip()) == ("parse", 3, "return float(text)")
     assert [(one.expression, one.value) for one in first.values] == [("text", "'7,40'")]
     assert [one.function for one in first.path] == ["<module>", "owed", "parse"]
-    assert tour.summary == "`float` rejects '7,40', and the error is hidden."
+    assert tour.summary == "`float` cannot convert '7,40', and the handler hides that."
     assert (tour.complete, tour.usage.requests) == (True, 1)
-    assert len(json.dumps(server.requests[0]["messages"])) < 1500
+    assert len(json.dumps(server.requests[0]["messages"])) < 2000
     assert [hit.value for hit in semobj.Run.latest().again().hits["text"]] == ["12.5", "7,40"]
 
 
-@pytest.mark.parametrize("said", ["1. The rent of 750 is lost.", "1. It fails on '7;40'.", "Hmm.", "9. Odd."])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "1. `float` cannot convert 750, and the handler hides that.",
+        "1. `float` cannot convert '7;40', and the handler hides that.",
+        "1. The rent is missing.",
+        "Hmm.",
+        "9. Odd.",
+    ],
+)
 def test_an_explanation_with_a_value_that_was_not_observed_is_dropped(paying, scripted, said):
     scripted([say(said)], profile="small")
     tour = why(paying)
@@ -152,12 +159,11 @@ def test_a_slow_line_is_found():
     assert any("not in booked" in one.stop.code for one in findings.suspects)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="a copy would not have the lower limit")
-def test_of_a_long_run_the_end_is_searched(paying, monkeypatch):
-    monkeypatch.setattr(recorder, "MOST_EVENTS", 2000)
-    paying["bills"] = {f"bill{number}": "1" for number in range(1000)} | paying["bills"]
-    findings = investigate(Example.of("owed(bills)", paying), "where is the rent?", config.current())
-    assert findings.suspects[0].stop.line == 3 and "only its last" in findings.remarks[0]
+def test_of_a_long_run_the_rare_steps_and_the_end_are_searched(paying):
+    paying["bills"] |= {f"bill{number}": "1" for number in range(5000)}
+    paying["bills"]["water"] = "?"
+    findings = investigate(Example.of("owed(bills)", paying), "where is the water?", config.current())
+    assert "'?'" in findings.suspects[0].stop.note and "last visits" in findings.remarks[0]
 
 
 def test_a_call_straight_into_a_library_is_followed():

@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from typing import Literal
 
 from semobj.agent import briefing
 from semobj.agent.debugging.evidence import Evidence, described
 from semobj.models.protocol import Message, Reply, Request
+from semobj.objects import words
 from semobj.objects.secrets import redact
 from semobj.tours.tour import Stop
 
 Ask = Callable[[Request], Reply]
 
+_EXAMPLE_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
 _MOST_OFFERED = 4
-_CLOSE = 0.6
+_SHARED_WORDS = 3
+_CLOSE = 0.85
 """The share of the best score with which a suspect comes first if the model chooses it."""
 _TELLING = 0.7
 """Below this score a suspect only lies on the way of the data, so the model's choice always comes first."""
@@ -48,19 +52,29 @@ class Choosing:
             return Verdict(stops)
         stops.insert(0, stops.pop(int(reply[1]) - 1))
         explanation = " ".join(reply[2].split())
-        is_sound = explanation.endswith(".") and not evidence.unobserved(explanation)
+        # A sentence that takes up nothing of its line's evidence is a guess, or only repeats the symptom.
+        known = words.stems(f"{evidence.question} {evidence.ending}")
+        is_grounded = (
+            len(words.stems(explanation) & words.stems(described(stops[0])) - known) >= _SHARED_WORDS
+        )
+        is_sound = is_grounded and explanation.endswith(".") and not evidence.unobserved(explanation)
         return Verdict(stops, explanation if is_sound else "")
 
     def _request(self, offered: list[Stop]) -> Request:
         evidence = self._evidence
-        opening = (Message("system", briefing.system_text(["why-small"], None)),)
-        lines = [f"{evidence.example.code:.200} {evidence.ending:.200}"]
+        opening = (
+            Message("system", briefing.system_text(["why-small"], None)),
+            *(Message(role, briefing.system_text([f"examples/why-{role}"], None)) for role in _EXAMPLE_ROLES),
+        )
+        lines = [f"Q: {evidence.question}", f"{evidence.example.code:.200} {evidence.ending:.150}"]
         lines += [
             f"{number}. In {stop.function}: {described(stop)}" for number, stop in enumerate(offered, 1)
         ]
         lines += [
             f"The user's standing instructions: {text}" for text in [evidence.settings.instructions] if text
         ]
-        asked = Message("user", redact("\n".join([*lines, f"Q: {evidence.question}"])))
+        asked = Message("user", redact("\n".join(lines)))
         grammar = f'root ::= [1-{len(offered)}] ". " [A-Z`] ([^.\\n] | "." [^ \\n]){{20,260}} "."'
-        return Request(messages=(*opening, asked), fixed=1, max_tokens=90, temperature=0, grammar=grammar)
+        return Request(
+            messages=(*opening, asked), fixed=len(opening), max_tokens=90, temperature=0, grammar=grammar
+        )

@@ -20,7 +20,7 @@ from semobj.tours.tour import Tour
 from semobj.tracing.example import Example
 
 _MOST_STOPS = 5
-_WORTH_A_STOP = 0.25
+_WORTH_A_STOP = 0.4
 
 
 def diagnosing(

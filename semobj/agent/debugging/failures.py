@@ -13,7 +13,7 @@ from semobj.errors import EvaluationError, UsageError
 from semobj.models.protocol import Model
 from semobj.source.ownership import is_user_file
 from semobj.tours.driving import Search
-from semobj.tracing.example import Example, Outcome, Runner, error_text, stack_of
+from semobj.tracing.example import Example, error_text, stack_of
 from semobj.tracing.sources import FunctionNode, Source
 
 _MOST_TRIED = 3
@@ -36,7 +36,7 @@ def diagnosing_failure(
         namespace = {**frame.f_globals, **frame.f_locals}
         for code in _statements_at(frame, line):
             try:
-                again = Example.of(code, namespace).run(_outcome, settings)
+                again = Example.of(code, namespace).outcome(settings)
             except (UsageError, EvaluationError):
                 continue
             # A cell's statement that fails by itself has no frame of its own when it runs as an example.
@@ -44,10 +44,6 @@ def diagnosing_failure(
             if (is_itself or again.stack[-1:] == stack[-1:]) and again.error == error_text(error):
                 return diagnosing(code, question, namespace, settings, model)
     return None
-
-
-def _outcome(run: Runner) -> Outcome:
-    return run().outcome
 
 
 def _statements_at(frame: FrameType, line: int) -> Iterator[str]:

@@ -8,8 +8,8 @@ import itertools
 import linecache
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from semobj.config import Settings
 from semobj.objects import words
@@ -19,17 +19,17 @@ from semobj.tours.causes.case import Case, Clue, Suspect
 from semobj.tours.causes.clues import FINDERS
 from semobj.tours.causes.slowness import is_about_speed, slow_lines
 from semobj.tours.tour import Observed, Stop, Waypoint
-from semobj.tracing.example import Example, Runner, error_text
-from semobj.tracing.recording.events import Call, Event
-from semobj.tracing.recording.recorder import record
+from semobj.tracing.deadline import OutOfTime, stopped_after
+from semobj.tracing.example import Example, error_text
+from semobj.tracing.recording.events import Call, Event, Recording
 from semobj.tracing.recording.sites import Site
-from semobj.tracing.trace import Function, Line, Trace, trace
+from semobj.tracing.recording.studying import study
+from semobj.tracing.trace import Line, Trace, trace
 
 _MOST_SUSPECTS = 10
 _MOST_CLUES = 3000
 _MOST_VALUES = 4
-_MOST_RECORDED = 400
-_SECONDS_FOR_CLUES = 3
+_SECONDS_FOR_CLUES = 4
 _COMPUTING = (ast.BinOp, ast.Compare, ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.Slice)
 
 
@@ -45,22 +45,17 @@ class Findings:
 def investigate(example: Example, question: str, settings: Settings) -> Findings:
     """Run the example to see what runs, and again to record it. Secrets are masked."""
     ran = trace(example, settings)
+    if ran.outcome.timed_out:  # That may be the tracer's doing.
+        ran = replace(ran, outcome=example.outcome(settings))
     if ran.outcome.timed_out or (is_about_speed(question) and not ran.outcome.error):
         return Findings(ran, str(ran.outcome), slow_lines(example, ran, settings), ())
-    job = functools.partial(_recorded, ran.own_functions()[:_MOST_RECORDED], question)
-    return Findings(ran, *example.run(job, settings))
+    return Findings(
+        ran, *study(example, ran, ran.own_functions(), functools.partial(_search, question), settings)
+    )
 
 
-def _recorded(
-    functions: Sequence[Function], question: str, run: Runner
-) -> tuple[str, tuple[Suspect, ...], tuple[str, ...]]:
-    recording, remarks = record(functions, run), []
-    if recording.ending.outcome.timed_out:
-        remarks.append(
-            "Recording ran out of time, so the end of the run was not searched. Try a smaller example."
-        )
-    elif not recording.is_whole:
-        remarks.append(f"The run is long, so only its last {len(recording.log):,} steps were searched.")
+def _search(question: str, recording: Recording) -> tuple[str, tuple[Suspect, ...], tuple[str, ...]]:
+    remarks = recording.shortfalls
     case = Case(recording, question)
     clues, nearness = _clues(case, remarks), _nearness(case)
     ranked = []
@@ -81,20 +76,19 @@ def _clues(case: Case, remarks: list[str]) -> defaultdict[Line, list[tuple[float
     clues: defaultdict[Line, list[tuple[float, Clue]]] = defaultdict(list)
     until = time.monotonic() + _SECONDS_FOR_CLUES
     for finder in FINDERS:
-        if time.monotonic() > until:
-            remarks.append("The run is long, so not every kind of fault was looked for.")
-            break
         best: dict[Line, tuple[float, Clue]] = {}
+        name = finder.__name__.replace("_", " ")
         try:
-            for clue in itertools.islice(finder(case), _MOST_CLUES):
-                line = clue.site.file, clue.site.line
-                score = clue.weight * case.relevance(clue.evidence, clue.is_dead_end)
-                if line not in best or score > best[line][0]:
-                    best[line] = score, clue
+            with stopped_after(max((until - time.monotonic()) / 3, 0.05), inside=__file__):
+                for clue in itertools.islice(finder(case), _MOST_CLUES):
+                    line = clue.site.file, clue.site.line
+                    score = clue.weight * case.relevance(clue.evidence, clue.is_dead_end)
+                    if line not in best or score > best[line][0]:
+                        best[line] = score, clue
+        except OutOfTime:
+            remarks.append(f"The search for {name} was cut short.")
         except Exception as error:  # A finder computes with the run's own values, which may do anything.
-            remarks.append(
-                f"The search for {finder.__name__.replace('_', ' ')} met a {type(error).__name__}."
-            )
+            remarks.append(f"The search for {name} met a {type(error).__name__}.")
         for line, scored in best.items():
             clues[line].append(scored)
     return clues

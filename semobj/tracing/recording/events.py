@@ -26,6 +26,7 @@ Kind = Literal["read", "bind", "write", "delete", "fail"]
 
 CONTAINERS = (list, dict, set, deque, tuple, frozenset)
 _ITEMS_KEPT = 24
+_CHANGES_SEARCHED = 1000
 _SHORTEST_CUT = 20
 by_order = operator.attrgetter("order")
 
@@ -162,7 +163,8 @@ class Recording:
 
     ending: Ending
 
-    def __init__(self) -> None:
+    def __init__(self, variables: dict[str, Any]) -> None:
+        self.variables = variables
         self.roots: list[Site] = []
         self.log: list[Event] = []
         self.changes: defaultdict[int | None, list[Event]] = defaultdict(list)
@@ -175,10 +177,20 @@ class Recording:
         self.result: Event | None = None
         self.is_whole = True
 
-    def changes_before(self, event: Event) -> list[Event]:
-        """Return what had changed the event's value until then."""
-        changes = self.changes.get(event.store, [])
-        return changes[: bisect.bisect_left(changes, event.order, key=by_order)]
+    def changes_before(self, event: Event, store: int | None = None) -> list[Event]:
+        """Return the latest changes until then to the event's value, or to another store."""
+        changes = self.changes.get(store or event.store, [])
+        end = bisect.bisect_left(changes, event.order, key=by_order)
+        return changes[max(end - _CHANGES_SEARCHED, 0) : end]
+
+    @property
+    def shortfalls(self) -> list[str]:
+        """What a reader should know about the parts of the run that are missing."""
+        if self.ending.outcome.timed_out:
+            return ["Recording ran out of time, so the end of the run is missing. Try a smaller example."]
+        return ["The run is long, so only the last visits to each busy line were recorded."] * (
+            not self.is_whole
+        )
 
     def sites(self) -> Iterator[Site]:
         return (site for root in self.roots for site in root.walk())

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import bisect
-import contextlib
 import functools
 import heapq
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from semobj.tracing.recording.events import Event, Recording, by_order, identity
+from semobj.tracing.recording.events import Event, Recording, by_order
 
 # Calls that hand out a part of their first argument. Any `None` or small number is identical to any other,
 # so for these values identity alone proves nothing.
@@ -29,7 +29,8 @@ _PICKING = frozenset(
         "get_nowait",
     }
 )
-_MOST_SEARCHED = 400
+_MOST_SEARCHED = 200
+_SECONDS_FOR_A_SLICE = 2
 _MOST_SLICED = 60_000
 _LONGEST_CHAIN = 300
 
@@ -51,14 +52,15 @@ class Flow:
     def origin(self, event: Event) -> Event:
         return self.chain(event)[-1]
 
-    def writes_to(self, event: Event) -> list[Event]:
-        """Return the earlier writes to the field or item that an event reads or writes."""
+    def last_write(self, event: Event) -> Event | None:
+        """Return the write before this to the field or item that an event reads or writes."""
         if not isinstance(event.node, ast.Attribute | ast.Subscript) or not event.operands:
-            return []
+            return None
         key = key_of(event)
-        changes = self.recording.changes.get(identity(event.operands[0].value), [])
-        earlier = changes[: bisect.bisect_left(changes, event.order, key=by_order)][-2000:]
-        return [one for one in earlier if one.kind == "write" and are_equal(key_of(one), key)]
+        store = event.operands[0].store
+        earlier = self.recording.changes_before(event, store) if store else []
+        writes = (one for one in reversed(earlier) if one.kind == "write" and are_equal(key_of(one), key))
+        return next(writes, None)
 
     def guards(self, event: Event) -> Iterator[Event]:
         """Yield the tests that let an event happen."""
@@ -70,11 +72,12 @@ class Flow:
 
     def slice(self, starts: Iterable[Event], most: int = _MOST_SLICED) -> dict[Event, float]:
         """Return what the events depend on, each with its distance. Passing a value on adds little."""
+        until = time.monotonic() + _SECONDS_FOR_A_SLICE
         found: dict[Event, float] = {}
         queue = [(0.0, -one.order, number, one) for number, one in enumerate(starts)]
         heapq.heapify(queue)
         pushed, expanded = len(queue), set[object]()
-        while queue and len(found) < most:
+        while queue and len(found) < most and time.monotonic() < until:
             distance, _, _, event = heapq.heappop(queue)
             if event in found:
                 continue
@@ -120,12 +123,8 @@ class Flow:
         if isinstance(node, ast.BoolOp | ast.IfExp | ast.NamedExpr | ast.Await):
             return next((one for one in reversed(event.operands) if one.value is value), None)
         if isinstance(node, ast.Attribute | ast.Subscript):
-            writes = self.writes_to(event)
-            return (
-                writes[-1]
-                if writes and writes[-1].value is value
-                else self._within(event.operands[:1], event)
-            )
+            write = self.last_write(event)
+            return write if write and write.value is value else self._within(event.operands[:1], event)
         if event.is_opaque and event.callee in _PICKING:
             # What was not inside the first argument is a default, or another thing to choose from.
             others = (one for one in reversed(event.inputs) if one.value is value)
@@ -177,9 +176,10 @@ def key_of(event: Event) -> object:
 
 def are_equal(one: object, other: object) -> bool:
     """Compare two values. One that cannot say, such as an array, is not equal."""
-    with contextlib.suppress(Exception):
+    try:
         return one is other or (one == other) is True
-    return False
+    except Exception:
+        return False
 
 
 def _until_known(events: Iterable[Event], known: set[object]) -> Iterator[Event]:

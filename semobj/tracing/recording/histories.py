@@ -5,19 +5,16 @@ from __future__ import annotations
 import ast
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from semobj.errors import UsageError
 from semobj.objects.preview import structure
 from semobj.source.locate import resolve, steps_of
-from semobj.tracing.example import Runner
 from semobj.tracing.probes import normal
 from semobj.tracing.recording.events import Event, Recording, identity
 from semobj.tracing.recording.flow import Flow, are_equal, key_of
-from semobj.tracing.recording.recorder import record
 from semobj.tracing.showing import times
-from semobj.tracing.trace import Function
 
 _MOST_FACTS = 20
 
@@ -35,10 +32,8 @@ class Fact:
 class History:
     """Answers about `expression`, in `function` if one is named."""
 
-    def __init__(
-        self, recording: Recording, run: Runner, expression: str, function: str, structure_only: bool
-    ) -> None:
-        self._recording, self._flow, self._variables = recording, Flow(recording), run.variables
+    def __init__(self, recording: Recording, expression: str, function: str, structure_only: bool) -> None:
+        self._recording, self._flow, self._variables = recording, Flow(recording), recording.variables
         self._expression, self._function = normal(expression) or expression, function
         self._show: Callable[[Event], str] = (
             (lambda event: structure(event.value).partition(" ")[0]) if structure_only else recording.shown
@@ -156,11 +151,13 @@ class History:
 
 
 def histories(
-    functions: Sequence[Function], expression: str, function: str, structure_only: bool, run: Runner
+    expression: str, function: str, structure_only: bool, recording: Recording
 ) -> dict[str, list[Fact]]:
-    """Record a run, and return the `types`, `changes` and `origin` of an expression."""
-    history = History(record(functions, run), run, expression, function, structure_only)
-    return {"types": history.types(), "changes": history.changes(), "origin": history.origin()}
+    """Return the `types`, `changes` and `origin` of an expression."""
+    history = History(recording, expression, function, structure_only)
+    remarks = [Fact("", "", 0, text) for text in recording.shortfalls]
+    found = {"types": history.types(), "changes": history.changes(), "origin": history.origin()}
+    return {aspect: facts + remarks for aspect, facts in found.items()}
 
 
 def _fact(event: Event, text: str) -> Fact:

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from types import CoroutineType, FrameType, GeneratorType, TracebackType
 from typing import Any
 
@@ -19,7 +19,6 @@ from semobj.objects.preview import preview
 from semobj.sandbox.masks import address
 from semobj.sandbox.policy import PROGRAM_FILE
 from semobj.tracing.collecting import COMPREHENSIONS
-from semobj.tracing.example import Runner
 from semobj.tracing.recording.events import (
     Call,
     Event,
@@ -30,59 +29,23 @@ from semobj.tracing.recording.events import (
     state_of,
     store_of,
 )
-from semobj.tracing.recording.sites import Comprehension, Noting, Site
+from semobj.tracing.recording.sites import Comprehension, Site
 from semobj.tracing.rewriting import Holder, publish
 from semobj.tracing.showing import ROOM
-from semobj.tracing.sources import Patch, Source, install, span_of
-from semobj.tracing.trace import Function
+from semobj.tracing.sources import span_of
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-MOST_EVENTS = 250_000
+_MOST_EVENTS = 200_000
 _PREVIEWS_PER_SITE = 60
 _SECONDS_FOR_PREVIEWS = 1.5
 _BINDINGS_SEARCHED = 50
 
 
-def record(functions: Iterable[Function], run: Runner) -> Recording:
-    """Run the example, and record it and these functions. Call it in the sandbox."""
-    recording = Recording()
-    numbered: list[Site] = []
-    files: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-    for function in functions:
-        files[function.file, function.module].add(function.line)
-    install([_patch(Source(*file), lines, numbered, recording) for file, lines in files.items()])
-    recording.roots.append(example := Site(run.tree, None, PROGRAM_FILE, ""))
-    (noting := Noting(numbered, None)).add(example)
-    [run.tree] = noting.rewrite(run.tree)
-    recorder = _Recorder(recording, numbered)
-    recording.ending = run(recorder.stop)
-    if recording.ending.error:
-        recording.failure = recorder.failure(recording.ending.error)
-    elif results := [one for part in example.children[-1].parts for one in part.events]:
-        # The sandbox finishes a coroutine or a generator, whose results no recorded expression receives.
-        finished = [one for one in recording.log if one.order > results[-1].order and one.site.is_result]
-        recording.result = (finished or results)[-1]
-    return recording
-
-
-def _patch(source: Source, lines: set[int], numbered: list[Site], recording: Recording) -> Patch:
-    noting = Noting(numbered, lines)
-    for statement in source.tree.body:
-        match statement:
-            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-                recording.constants[source.file, name] = Site(statement, None, source.file, source.module)
-
-    def rewrite(statement: ast.stmt) -> list[ast.stmt]:
-        recording.roots.append(root := Site(statement, None, source.file, source.module))
-        noting.add(root)
-        return noting.rewrite(statement)
-
-    return source.patch(lines, rewrite)
-
-
-class _Recorder:
-    def __init__(self, recording: Recording, sites: list[Site]) -> None:
+class Recorder:
+    def __init__(self, recording: Recording, sites: list[Site], skips: Sequence[int]) -> None:
+        """`skips` says how many of the first visits to each site go unrecorded."""
         self._recording, self._sites = recording, sites
+        self._skips = list(skips) or [0] * len(sites)
         self._calls: dict[FrameType, Call] = {}
         self._waiting: dict[FrameType | None, Event] = {}
         self._bindings: defaultdict[str, list[Event]] = defaultdict(list)
@@ -101,6 +64,9 @@ class _Recorder:
             self._is_over = True
 
     def _hook(self, note: Callable[..., None], number: int, *given: Any, depth: int = 1) -> Any:
+        if self._skips[number] > 0:
+            self._skips[number] -= 1
+            return given[-1]
         with self._lock:
             if not (self._is_busy or self._is_over):
                 try:
@@ -156,8 +122,8 @@ class _Recorder:
         return [call.latest.get(one) or one.events[-1] for one in site.feeds if one.events]
 
     def _note(self, site: Site, kind: Kind, value: object, call: Call, operands: list[Event]) -> Event:
-        if len(self._recording.log) >= MOST_EVENTS:
-            self._forget()
+        if len(self._recording.log) >= _MOST_EVENTS:  # The run does not go as it did when it was counted.
+            self._is_over, self._recording.is_whole = True, False
         event = Event(site, kind, value, call, next(self._order), operands)
         for operand in operands:
             operand.parent = event
@@ -224,11 +190,16 @@ class _Recorder:
             source = source or next(iter(alike), None)
             operands = []
         else:
-            old = [call.latest[site]] if type(site.above) is ast.AugAssign else []
+            old = [call.latest[site]] if type(site.above) is ast.AugAssign and site in call.latest else []
             operands = old + self._fed(site, call)
         event = self._note(site, "bind", value, call, operands)
         event.key, event.source = name, source
-        if type(site.above) is ast.AugAssign and event.store is not None and operands[0].value is value:
+        if (
+            type(site.above) is ast.AugAssign
+            and event.store is not None
+            and operands
+            and operands[0].value is value
+        ):
             self._recording.changes[event.store].append(event)
         call.bindings[name] = event
         self._bindings[name].append(event)
@@ -236,8 +207,8 @@ class _Recorder:
     def _stored(
         self, site: Site, call: Call, _: FrameType, kind: Kind, held: Any, key: Any, value: Any
     ) -> None:
-        if kind == "write" and type(site.above) is ast.AugAssign:
-            operands = [*call.latest[site].operands, call.latest[site]]
+        if kind == "write" and type(site.above) is ast.AugAssign and (old := call.latest.get(site)):
+            operands = [*old.operands, old]
         else:
             operands = self._operands(site, call)
         event = self._note(
@@ -268,33 +239,6 @@ class _Recorder:
         if cause := earlier and self._failures.get(address(earlier)):
             operands.append(cause)
         return self._failures.setdefault(address(error), self._note(site, "fail", error, call, operands))
-
-    def _forget(self) -> None:
-        """Drop the older half, since a symptom comes at the end."""
-        recording = self._recording
-        old, recording.log = recording.log[: MOST_EVENTS // 2], recording.log[MOST_EVENTS // 2 :]
-        recording.is_whole, start = False, recording.log[0].order
-        for event in old:
-            event.operands, event.received, event.calls, event.source = [], (), (), None
-        calls = {event.call for event in old}
-        lists = [site.events for site in self._sites] + [
-            part for one in calls for part in (one.tests, one.results)
-        ]
-        for events in [*lists, *self._bindings.values(), *recording.changes.values()]:
-            events[:-1] = [one for one in events[:-1] if one.order >= start]
-        running = set(sys._current_frames().values())
-        running.update(one for frame in list(running) for one in _stack(frame))
-        self._calls = {
-            frame: call
-            for frame, call in self._calls.items()
-            if frame in running or (call.last and call.last.order >= start)
-        }
-
-
-def _stack(frame: FrameType | None) -> Iterable[FrameType]:
-    while frame:
-        yield frame
-        frame = frame.f_back
 
 
 @functools.cache

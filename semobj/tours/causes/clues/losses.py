@@ -33,7 +33,7 @@ def swallowed_errors(case: Case) -> Iterator[Clue]:
 def dropped_results(case: Case) -> Iterator[Clue]:
     for call in case.events(ast.Call):
         value = call.value
-        if not isinstance(call.site.above, ast.Expr) or value is None or call in case.symptoms:
+        if not isinstance(call.site.above, ast.Expr) or value is None or call.site.function == "<module>":
             continue
         if inspect.iscoroutine(value) or inspect.isgenerator(value) or type(value) in (map, filter):
             note = f"{code(call)} only makes a {type(value).__name__}, and nothing ever runs it."

@@ -14,6 +14,7 @@ from semobj.tracing.recording.events import Event, identity
 from semobj.tracing.recording.flow import are_equal
 
 _MOST_MISSES = 40
+_LONG = 48
 _SEARCHING = frozenset({"get", "pop", "discard", "setdefault", "count"})
 _NOT_IDENTICAL = "they are equal, but not the same object"
 _ROUNDING = "they differ only by rounding"
@@ -86,8 +87,17 @@ def _spelling(short: str, long: str) -> str:
 
 
 def _blame(case: Case, test: Event, sought: Event, among: Event, member: object, how: str) -> Iterator[Clue]:
-    missed = case.show(among) if member is among.value else case.text(member)
-    why = f"In {where(test)}, {case.show(sought)} does not match {missed}: {how}."
+    shown = [case.show(sought), case.show(among) if member is among.value else case.text(member)]
+    if (
+        type(member) is str
+        and type(sought.value) is str
+        and len(member) > _LONG
+        and not _has_secret(case, member, sought.value)
+    ):
+        pairs = enumerate(zip(sought.value, member, strict=False))
+        start = max(next((at for at, (a, b) in pairs if a != b), len(member)) - _LONG // 4, 0)
+        shown = [f"...{case.text(one[start : start + _LONG // 2])}..." for one in (sought.value, member)]
+    why = f"In {where(test)}, {shown[0]} does not match {shown[1]}: {how}."
     if how in (_NOT_IDENTICAL, _ROUNDING):
         yield Clue.at(test, 0.85, why)
         return
@@ -100,6 +110,11 @@ def _blame(case: Case, test: Event, sought: Event, among: Event, member: object,
                 yield Clue.at(step, 0.9, f"{note} {why}", test)
     for side in (sought, among):
         yield from blame_origin(case, side, 0.65, why, test)
+
+
+def _has_secret(case: Case, *texts: str) -> bool:
+    """A piece of a secret would no longer be known for one."""
+    return any(case.recording.hidden(text) != text for text in texts)
 
 
 FINDERS = (near_misses,)

@@ -16,6 +16,7 @@ from semobj.tracing.recording.flow import are_equal
 _MOST_SIBLINGS = 200
 _ODD_RATIO = 25
 _MOST_HOLDERS = 6
+_LONG = 60
 _TAKING = frozenset({"items", "keys", "values", "enumerate", "reversed", "pop"})
 _AS_WRITTEN = ast.Constant | ast.arg | ast.stmt | ast.Dict | ast.List | ast.Tuple
 
@@ -35,6 +36,8 @@ def blame_origin(case: Case, value: Event, weight: float, why: str, evidence: Ev
         return  # It was there before the run.
     is_itself = origin.value is value.value and not isinstance(origin.node, ast.Constant)
     made = case.named(origin) if is_itself else f"{case.show(value)} comes from here"
+    if len(case.show(value)) > _LONG:
+        made = f"{code(origin)} gives this value"
     share = 0.6 if isinstance(origin.node, _AS_WRITTEN) else 1
     yield Clue.at(origin, weight * share, f"{made}. {why}", evidence)
     if maker := _library_object_behind(case, origin):
@@ -127,7 +130,11 @@ def odd_ones_out(case: Case) -> Iterator[Clue]:
 
 def _odd_one(events: list[Event]) -> Event | None:
     def family(event: Event) -> type:
-        return float if type(event.value) in (int, float) else type(event.value)
+        kind = type(event.value)
+        # Instances of several classes in one place are ordinary.
+        return (
+            float if kind in (int, float) else kind if event.store is None else container_base(kind) or object
+        )
 
     families = Counter(map(family, events)).most_common()
     if len(families) == 2 and families[1][1] == 1 and families[0][1] > 1:

@@ -70,7 +70,7 @@ def _key_too_narrow(case: Case, read: Event, write: Event, inputs: list[Event]) 
 def overwritten_entries(case: Case) -> Iterator[Clue]:
     """An entry is replaced by one that owes nothing to it."""
     for write in case.events(ast.Subscript, kinds=("write",))[-_MOST_READS:]:
-        old = next(reversed(case.flow.writes_to(write)), None)
+        old = case.flow.last_write(write)
         if not old or old.site is not write.site or len(write.operands) < 3:
             continue
         holder, key, *_, value = write.operands
