@@ -16,12 +16,13 @@ from semobj.tours.terrain import Terrain
 
 STOPS = 5
 
-_WORTH_OF_FIRST_CHOICE = 3.0
+_KEPT = 3
+_WORTH_OF_FIRST_CHOICE = 2.5
 _MOST_READ_CLOSELY = 12
 
 
 class Digest:
-    knows_key_lines = True
+    is_ranked = True
 
     def __init__(self, terrain: Terrain, question: str) -> None:
         self._terrain = terrain
@@ -32,12 +33,19 @@ class Digest:
         self._chosen: dict[Spot, float] = {}
         """What each of the model's choices adds to its score."""
         self._newly_chosen: list[Spot] = []
+        self._kept: list[Definition] = []
+        """The best of the first ranking, which stay among the stops wherever later rounds wander."""
         self._notes: dict[Spot, str] = {}
         self._key_lines: dict[Definition, int] = {}
 
     @property
     def is_blind(self) -> bool:
         return self._ranking.is_blind
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the model has chosen what the ranking, on other grounds, put near the top."""
+        return self.is_ranked and any(spot.definition in self._kept for spot in self._newly_chosen)
 
     def rounds(self, pace: Pace) -> int:
         return pace.rounds
@@ -59,12 +67,12 @@ class Digest:
     def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot]) -> None:
         self._offered.update(spot.definition for spot in offered)
         self._newly_chosen = list(chosen)
+        self._kept = self._kept or [spot.definition for spot in offered[:_KEPT]]
         self._chosen |= {spot: _WORTH_OF_FIRST_CHOICE / place for place, spot in enumerate(chosen, 1)}
 
     def evidence(self, most: int) -> list[Spot]:
-        """Return what to conclude from: the best so far, and what was just chosen."""
-        best = self.stops()
-        return list(dict.fromkeys([*best[:1], *self._newly_chosen, *best, *self._best(most)]))[:most]
+        """Return what to conclude from: what was just chosen, and the best so far."""
+        return list(dict.fromkeys([*self._newly_chosen, *self.stops(), *self._best(most)]))[:most]
 
     def note_verdict(self, evidence: Sequence[Spot], notes: Sequence[Note]) -> None:
         noted: dict[Spot, str] = {}
@@ -87,7 +95,9 @@ class Digest:
         worth = {spot.definition: bonus for spot, bonus in self._chosen.items()}
         candidates = [one for one in self._scores if one in worth or not self.is_blind]
         candidates.sort(key=lambda one: -self._scores[one] - worth.get(one, 0))
-        return list(islice(self._patches(candidates), most))
+        due = [one for one in candidates if one in worth or one in self._kept][:most]
+        due += [one for one in candidates if one not in due][: most - len(due)]
+        return list(islice(self._patches(sorted(due, key=candidates.index)), most))
 
     def _patches(self, definitions: Sequence[Definition]) -> Iterator[Spot]:
         """Yield one line of each definition, or those of its lines that feed the start."""
@@ -113,7 +123,7 @@ class Digest:
 class UnrankedDigest(Digest):
     """Offers every patch that is one move from those chosen, and knows only the model's opinion of them."""
 
-    knows_key_lines = False
+    is_ranked = False
 
     def __init__(self, terrain: Terrain, question: str) -> None:
         super().__init__(terrain, question)

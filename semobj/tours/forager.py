@@ -19,6 +19,7 @@ from semobj.tours import itinerary, patches
 from semobj.tours.digest import Digest, UnrankedDigest
 from semobj.tours.driving import Search, drive
 from semobj.tours.guide import Guide
+from semobj.tours.patches import Patch
 from semobj.tours.terrain import Terrain, uncollected
 from semobj.tours.tour import CONTEXT_LINES, Progress, Tour
 from semobj.tracing.example import Example
@@ -144,9 +145,8 @@ class _Forager:
     def _conclude(self) -> None:
         evidence = self._digest.evidence(self._guide.pace.excerpts)
         self._terrain.run.watch([*evidence, *self._digest.stops()])
-        verdict = self._guide.conclude(
-            self._question, [self._excerpt(spot, spot == evidence[0]) for spot in evidence]
-        )
+        excerpts = list(map(self._excerpt, evidence))
+        verdict = self._guide.conclude(self._question, excerpts, is_settled=self._digest.is_settled)
         self._digest.note_verdict(evidence, verdict.notes)
         self._summary, self._sharper = verdict.summary or self._summary, verdict.sharper_question
         self._next = "choose" if self._sharper else "end"
@@ -157,27 +157,24 @@ class _Forager:
         with uncollected():
             self._digest.explore(origins, hints, self._embed)
 
-    def _label(self, spot: Spot) -> str:
-        if self._guide.pace.is_terse and self._digest.knows_key_lines:
-            return patches.headline(spot, structure_only=self._structure_only)
-        return patches.excerpt(
-            spot, 2 * CONTEXT_LINES + 1, numbered=False, structure_only=self._structure_only
-        )
+    def _label(self, spot: Spot) -> Patch:
+        if self._structure_only:
+            return patches.signature(spot)
+        if self._guide.pace.is_terse and self._digest.is_ranked:
+            return patches.headline(spot)
+        return patches.excerpt(spot, 2 * CONTEXT_LINES + 1)
 
-    def _excerpt(self, spot: Spot, is_best: bool) -> str:
+    def _excerpt(self, spot: Spot) -> Patch:
         pace = self._guide.pace
-        text = patches.excerpt(
-            spot,
-            pace.excerpt_lines * (1 + is_best),
-            numbered=not pace.is_terse,
-            structure_only=self._structure_only,
-        )
+        if self._structure_only:
+            return patches.signature(spot)
+        patch = patches.excerpt(spot, pace.excerpt_lines, numbered=not pace.is_terse)
         if pace.is_terse:
-            return text
+            return patch
         route = dict.fromkeys(patches.title(step) for step, _ in itinerary.walkthrough(spot, self._terrain))
-        values = () if self._structure_only else self._terrain.run.values_at(spot)
+        values = self._terrain.run.values_at(spot)
         seen = (f"Seen at line {spot.line}: {one.expression} = {one.value}" for one in values)
-        return "\n".join([text, f"Reached by: {' > '.join(route)}", *seen])
+        return patch._replace(text="\n".join([patch.text, f"Reached by: {' > '.join(route)}", *seen]))
 
     def _tour(self, *remarks: str, complete: bool = False) -> Tour:
         terrain, spots = self._terrain, self._digest.stops()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import re
 import threading
 from collections.abc import Sequence
@@ -15,11 +16,13 @@ from semobj.config import Settings
 from semobj.models.budget import Budget
 from semobj.models.protocol import Message, Model, Reply, Request
 from semobj.objects.secrets import redact
+from semobj.tours.patches import Patch
 
 BATCH = 25
 
-_MOST_AT_ONCE = 4
+_MOST_AT_ONCE = _MOST_PICKS = 4
 _STOP = re.compile(r"^\W*Stop\W*(\d{1,6})(?:\]?:(\d{1,9}))?[\s:.*\]-]*(.*)$", re.IGNORECASE | re.MULTILINE)
+_FOUND = re.compile(r"^Found: (?:yes|no)\W*$", re.MULTILINE)
 _NEXT = re.compile(r"(?:^|(?<=[.`] ))\W*Next\W*:[\s*]*(.*)$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -30,17 +33,14 @@ class Pace:
     is_terse: bool
     patches: int
     """How many of the best-ranked patches it chooses among in a round."""
-    picks: int
-    """How many it may choose from a batch."""
     excerpts: int
     excerpt_lines: int
-    """The best excerpt gets twice as many."""
     rounds: int
 
 
 PACES = {
-    "small": Pace(is_terse=True, patches=12, picks=2, excerpts=2, excerpt_lines=5, rounds=2),
-    "capable": Pace(is_terse=False, patches=50, picks=4, excerpts=8, excerpt_lines=30, rounds=3),
+    "small": Pace(is_terse=True, patches=10, excerpts=2, excerpt_lines=6, rounds=2),
+    "capable": Pace(is_terse=False, patches=50, excerpts=8, excerpt_lines=45, rounds=3),
 }
 
 
@@ -77,36 +77,48 @@ class Guide:
         request = self._request("refine", f"{start}: {question}", grammar, 16)
         return " ".join(re.findall(r"\w{2,40}", self._ask(self._explorer, [request])[0])[:12])
 
-    def choose(self, question: str, patches: Sequence[str]) -> list[int]:
+    def choose(self, question: str, patches: Sequence[Patch]) -> list[int]:
         """Return the positions of the promising patches, with the best of each batch first."""
         # Dealt out like cards, so that no batch holds only the poorly ranked.
         count = -(-len(patches) // BATCH)
-        batches = [range(first, len(patches), count) for first in range(count)]
-        requests = []
-        for batch in batches:
-            listing = [f"{number}. {patches[position]}" for number, position in enumerate(batch, 1)]
-            numbers = " | ".join(f'"{number}"' for number in range(1, len(batch) + 1))
-            grammar = f'root ::= number (" " number){{0,{self.pace.picks - 1}}}\nnumber ::= {numbers}'
-            requests.append(self._request("choose", "\n".join([f"Q: {question}", *listing]), grammar, 8))
-        picks: list[tuple[int, int]] = []
-        for batch, reply in zip(batches, self._ask(self._explorer, requests), strict=True):
-            said = dict.fromkeys(map(int, re.findall(r"\b\d{1,2}\b", reply)))
-            picks += enumerate([batch[one - 1] for one in said if 0 < one <= len(batch)][: self.pace.picks])
+        batches = [patches[first::count] for first in range(count)]
+        replies = self._ask(self._explorer, [self._choice(question, batch) for batch in batches])
+        picks = [
+            (place, first + count * position)
+            for first, (batch, reply) in enumerate(zip(batches, replies, strict=True))
+            for place, position in enumerate(self._picks(batch, reply))
+        ]
         return [position for _, position in sorted(picks)]
 
-    def conclude(self, question: str, excerpts: Sequence[str]) -> Verdict:
+    def _choice(self, question: str, batch: Sequence[Patch]) -> Request:
+        if not self.pace.is_terse:
+            listing = [f"\n{number}. {one.title}\n{one.text}" for number, one in enumerate(batch, 1)]
+            return self._request("choose", "\n".join([f"Q: {question}", *listing]))
+        # Asked for a number, a small model repeats the one in its example.
+        names = " | ".join(json.dumps(one.title, ensure_ascii=False) for one in batch)
+        listing = [f"{one.title}: {one.text}" for one in batch]
+        return self._request("choose-small", "\n".join([f"Q: {question}", *listing]), f"root ::= {names}", 30)
+
+    def _picks(self, batch: Sequence[Patch], reply: str) -> list[int]:
         if self.pace.is_terse:
-            name, shown = "conclude-small", [f"# {excerpt}" for excerpt in excerpts]
+            said = re.findall(r"[\w.]*\w", reply)
+            return [place for name in said for place, one in enumerate(batch) if one.title == name][:1]
+        numbers = dict.fromkeys(int(one) - 1 for one in re.findall(r"\b\d{1,2}\b", reply))
+        return [one for one in numbers if 0 <= one < len(batch)][:_MOST_PICKS]
+
+    def conclude(self, question: str, excerpts: Sequence[Patch], *, is_settled: bool) -> Verdict:
+        """A small model asks for more out of habit, so it may not where the matter `is_settled`."""
+        if self.pace.is_terse:
+            name, shown = "conclude-small", [f"# {one.title}\n{one.text}" for one in excerpts]
         else:
-            name, shown = (
-                "conclude",
-                [f"\n[{number}] {excerpt}" for number, excerpt in enumerate(excerpts, 1)],
-            )
+            name = "conclude"
+            shown = [f"\n[{number}] {one.title}\n{one.text}" for number, one in enumerate(excerpts, 1)]
         if self._settings.instructions:
             shown.append(f"The user's standing instructions: {self._settings.instructions}")
-        grammar = 'root ::= [^\\n]{10,260} "\\nNext: " ("none" | [^\\n?]{10,90} "?")'
+        ending = '"\\n"' if is_settled else '"\\nFound: " ("yes" | "no\\nNext: " [^\\n?]{10,90} "?")'
+        grammar = f"root ::= [^\\n]{{10,260}} {ending}"
         request = self._request(name, "\n".join([f"Q: {question}", *shown]), grammar, 100)
-        said = self._ask(self._model, [request])[0]
+        said = _FOUND.sub("", self._ask(self._model, [request])[0])
         notes = [Note(int(one) - 1, int(line or 0), text.strip()) for one, line, text in _STOP.findall(said)]
         sharper = "".join(_NEXT.findall(said)[-1:]).strip()
         return Verdict(
@@ -115,7 +127,7 @@ class Guide:
             "" if re.match(r"\W*(none\b|$)", sharper, re.IGNORECASE) else sharper,
         )
 
-    def _request(self, prompt: str, text: str, grammar: str, tokens: int) -> Request:
+    def _request(self, prompt: str, text: str, grammar: str = "", tokens: int = 0) -> Request:
         opening = _opening(prompt)
         request = Request(messages=(*opening, Message("user", redact(text))), fixed=len(opening))
         # A capable model may reason first, which a tight limit would cut off.

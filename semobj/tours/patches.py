@@ -5,38 +5,46 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
+from typing import NamedTuple
 
-from semobj.source.navigation.outline import Definition, Spot
+from semobj.source.navigation.outline import Spot
 
 _WIDEST_LINE = 160
 
 
+class Patch(NamedTuple):
+    """A patch as a model sees it."""
+
+    title: str
+    text: str
+
+
 def title(spot: Spot) -> str:
     definition = spot.definition
-    return definition.qualname.replace(".<locals>", "") if definition.parent else definition.source.module
+    parts = definition.qualname.replace(".<locals>", "").split(".")
+    return ".".join(parts[-2:]) if definition.parent else definition.source.module
 
 
-def headline(spot: Spot, *, structure_only: bool) -> str:
+def headline(spot: Spot) -> Patch:
     """Give a patch in as few tokens as can tell it from others."""
-    if structure_only:
-        return _signature(spot.definition)
-    return f"{title(spot)}: {spot.definition.source.redacted[spot.line - 1].strip()[:70]}"
+    return Patch(title(spot), spot.definition.source.redacted[spot.line - 1].strip()[:60])
 
 
-def excerpt(spot: Spot, most: int, *, numbered: bool, structure_only: bool) -> str:
-    """Give a patch under its title, with up to `most` lines of its function."""
+def excerpt(spot: Spot, most: int, *, numbered: bool = False) -> Patch:
+    """Give a patch with up to `most` lines of its function."""
     definition = spot.definition
-    if structure_only:
-        return _signature(definition)
     lines = sorted({*definition.own_lines, *definition.docstring_lines[: most // 15], spot.line})
-    first = max(min(lines.index(spot.line) - most // 2, len(lines) - most), 0)
+    first = max(min(lines.index(spot.line) - (most - 1) // 2, len(lines) - most), 0)
     shown = lines[first : first + most]
     texts = textwrap.dedent("\n".join(definition.source.redacted[line - 1] for line in shown)).split("\n")
-    texts = [text[:_WIDEST_LINE] for text in texts]
-    if not numbered:
-        return "\n".join([title(spot), *texts])
-    rows = (f"{line} {text}" for line, text in zip(shown, texts, strict=True))
-    return "\n".join([f"{definition.source.module}.{title(spot)}", *rows])
+    rows = (f"{line} " * numbered + text[:_WIDEST_LINE] for line, text in zip(shown, texts, strict=True))
+    return Patch(title(spot), "\n".join(rows))
+
+
+def signature(spot: Spot) -> Patch:
+    """Give a patch without any of its source."""
+    definition = spot.definition
+    return Patch(title(spot), f"({', '.join(definition.parameters)})" * (definition.kind == "function"))
 
 
 def plain_note(spot: Spot) -> str:
@@ -78,8 +86,3 @@ def _what_it_does(spot: Spot) -> str:
         ]:
             return f"{verb} {', '.join(names[:3])}."
     return "Handles an error." if opening and opening[0] == "except" else f"Part of {definition.name}."
-
-
-def _signature(definition: Definition) -> str:
-    name = definition.qualname.replace(".<locals>", "")
-    return f"{name}({', '.join(definition.parameters)})" if definition.kind == "function" else name

@@ -129,7 +129,7 @@ class Ranking:
         def add_downstream() -> None:
             # Code that matches a question often only calls the code that does the thing.
             signs.pop("downstream", None)
-            appeal = total() + [3 * (one in favourites) for one in definitions]
+            appeal = total() + [2 * (one in favourites) for one in definitions]
             appeal -= _WEIGHTS["start"] * signs["start"] + _WEIGHTS["decides"] * signs["decides"] / 2
             signs["downstream"] = np.log(currents.downstream_of(np.exp(appeal - appeal.max())) + 1e-4)
 

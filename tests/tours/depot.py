@@ -79,7 +79,7 @@ def write(folder, files=FILES):
 def job_of(request):
     instructions = request["messages"][0]["content"]
     return (
-        "refine" if "Guess how" in instructions else "choose" if "numbers of" in instructions else "conclude"
+        "refine" if "Guess how" in instructions else "choose" if "very thing" in instructions else "conclude"
     )
 
 
@@ -91,6 +91,8 @@ def guide(wanted="Drone.deliver", conclusions=()):
         job, text = job_of(request), request["messages"][-1]["content"]
         if job == "refine":
             return say("reject limit")
+        if job == "choose" and "Name the one" in request["messages"][0]["content"]:
+            return say(wanted)
         if job == "choose":
             return say(" ".join(re.findall(rf"^(\d+)\. {wanted}\b", text, re.MULTILINE)) or "none")
         if conclusions:

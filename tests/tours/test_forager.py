@@ -163,7 +163,7 @@ def test_too_little_evidence_gives_a_preliminary_answer_and_no_patch_is_offered_
     assert "It is one of the rounds." in [one.summary for one in seen if isinstance(one, semobj.Tour)]
     assert (tour.summary, tour.complete) == ("Found.", True)
     listings = [one["messages"][-1]["content"] for one in server.requests if job_of(one) == "choose"]
-    offered = [[line.split()[1] for line in text.splitlines() if line[0].isdigit()] for text in listings]
+    offered = [[line.split()[1] for line in text.splitlines() if line[:1].isdigit()] for text in listings]
     assert list(map(len, offered)) == [25, 25, 21]
     assert len({name for batch in offered for name in batch}) == 71
     assert "which round adds 69?" in listings[-1]
@@ -190,10 +190,13 @@ def test_the_model_may_name_only_a_real_line_of_its_excerpt(depot, scripted, sai
 
 
 def test_a_small_model_is_shown_little_and_cannot_lose_the_best_ranked(depot, scripted):
-    server = scripted(guide("Van.deliver"), profile="small")
+    server = scripted(
+        guide("quote", ["Unsure.\nFound: no\nNext: what fuel price is quoted?"]), profile="small"
+    )
     tour = semobj.tour(depot.Desk.send, QUESTION)
-    assert {"Drone.deliver", "Van.deliver"} <= {stop.function for stop in tour.stops}
-    assert sum(len(one["messages"][-1]["content"]) for one in server.requests) < 1500
+    assert list(map(job_of, server.requests)) == ["refine", *["choose", "conclude"] * 2]
+    assert {"Drone.deliver", "quote"} <= {stop.function for stop in tour.stops}
+    assert max(len(one["messages"][-1]["content"]) for one in server.requests) < 700
 
 
 def test_without_ranking_the_model_moves_one_step_at_a_time(depot, scripted):

@@ -85,13 +85,11 @@ class Codebase:
                 self._add(neighbour)
         if is_user_file(file):
             self._texts |= cells()
-            loaded = (
-                module_file(module) for name, module in list(sys.modules.items()) if is_user_module(name)
-            )
-            for root in dict.fromkeys(
-                root_of(one) for one in loaded if one.endswith(".py") and is_user_file(one)
-            ):
-                self._add(root)
+            for name, module in list(sys.modules.items()):
+                # `__main__` counts as the user's even where it is the script of an installed tool.
+                path = module_file(module) if "." not in name and is_user_module(name) else ""
+                if path.endswith(".py") and is_user_file(path):
+                    self._add(root_of(path))
 
     def includes(self, source: Source) -> bool:
         return source.file in self._texts
