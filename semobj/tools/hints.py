@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import copy
 import datetime
 import difflib
 import itertools
@@ -72,6 +73,8 @@ class _Failure:
     def hint(self) -> Finding | None:
         error, node = self._error, self._node
         match error, node:
+            case UnboundLocalError(), ast.Name(name) if mended := self._test_too_early(node, name):
+                return mended
             case NameError(), ast.Name(name):
                 return self._undefined(name)
             case AttributeError(), ast.Attribute(owner, name, ast.Load()):
@@ -119,6 +122,19 @@ class _Failure:
                         return self._write(node, f"float({field.code})")
         return None
 
+    def _test_too_early(self, node: ast.expr, name: str) -> Finding | None:
+        """A comprehension tests a variable that only a later `for` binds."""
+        for outer in self._code.around(node):
+            if isinstance(outer, ast.GeneratorExp | ast.ListComp | ast.SetComp) and name in names_in(
+                outer.generators[-1].target
+            ):
+                mended = copy.deepcopy(outer)
+                tests = [test for loop in mended.generators for test in loop.ifs]
+                for loop in mended.generators:
+                    loop.ifs = tests if loop is mended.generators[-1] else []
+                return self._write(outer, ast.unparse(mended))
+        return None
+
     def _undefined(self, name: str) -> Finding:
         bindings = self._sketch.bindings
         line = definition(name, self._code.text, bindings)
@@ -137,6 +153,10 @@ class _Failure:
     def _unbound_member(self, loop: Loop) -> Finding:
         """The program speaks of `outer` while it loops over the flat list of what the outers hold."""
         for inner in self._sketch.loops:
+            held = inner.clauses.rpartition(" in ")[2]
+            for each in self._code.nodes(ast.comprehension) if inner.outer == loop else ():
+                if ast.unparse(each.iter) == held and self._node in ast.walk(each.iter):
+                    return self._write(each.iter, inner.name)
             if inner.outer == loop and inner.variable in self._scope and self._node:
                 return self._write(self._node, *_owner_lookup(inner, loop, inner.variable))
         links = [

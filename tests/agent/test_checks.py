@@ -32,6 +32,8 @@ def value_alone(code, subject):
         ("sum(obj.shelves[shelf].floor for shelf in obj.shelves)", 2),
         ("len(iter(obj.shelves))", 2),
         ("len(obj.books)", 4),
+        ("sum(book.pages for book in shelf.books)", 1070),
+        ("sum(1 for shelf in obj.shelves if book.is_long for book in shelf.books)", 2),
         ("sum(book.page for book in books)", 1070),
         ("sum(book.weight for book in books)", 2000),
         ("sum(book['pages'] for book in books)", 1070),

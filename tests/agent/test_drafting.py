@@ -153,3 +153,20 @@ def test_a_field_that_the_question_names_and_the_subject_lacks_counts_against_a_
         asked(library, "total price", model)
     model = Scripted(("sum(book.bulk for book in books)", -1), ("sum(book.pages for book in books)", -2))
     assert asked(library, "total length", model).value == 1070
+
+
+@pytest.mark.parametrize(
+    "count", [COUNT_LINE, "count = 0\nfor book in books:\n    if book.is_long:\n        count += 1\ncount"]
+)
+def test_them_is_what_the_last_answer_counted(library, count):
+    model = Scripted((count, -0.1), ("min(those_books, key=lambda book: book.pages)", -0.1))
+    answer = asked(library, "how many long books?", model).ask("and the thinnest of them?")
+    assert "those_books  # the books of the last answer" in model.requests[1].messages[-1].text
+    long_books = [book for shelf in library.shelves for book in shelf.books if book.is_long]
+    assert answer.value is min(long_books, key=lambda book: book.pages)
+
+
+def test_them_is_the_rows_of_the_last_answer():
+    frame = pd.DataFrame({"team": ["a", "b", "a"], "goals": [1, 5, 2]})
+    model = Scripted(("len(obj[obj['team'] == 'a'])", -0.1), ("those_rows['goals'].sum()", -0.1))
+    assert asked(frame, "how many games for 'a'?", model).ask("goals in those?").value == 3

@@ -18,8 +18,9 @@ from semobj.tools.code import Code, Finding
 _HEAD = re.compile(r"^(?:which|what) (\w+) |^(?:the )?(\w+) (?:with|having) ")
 # "Highest" and its like mostly go with a measure, and "longest" or "cheapest" with a thing.
 _SUPERLATIVE_THING = re.compile(
-    r"^(what (is|s|was) )?(the |our |my |your )?(?!high|low|great|best|worst|lat|earl)(\w+est|most \w+)"
-    r"( (?!in |of |on |for |by )\w+)*? (?P<noun>\w+)( (in|of|on|for|by|from) |$)"
+    r"^(and )?(what (is|s|was) )?(the |our |my |your )?"
+    r"(?!high|low|great|best|worst|lat|earl)(\w+est|most \w+)"
+    r"( (?!in |of |on |for |by )\w+)*? (?P<noun>\w+|of th\w+)( (in|of|on|for|by|from) |$)"
 )
 _MEASURES = words.stems(
     "amount age cost count delay distance duration fee gap length number price salary score size speed sum "
