@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
+import os
 import queue
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -48,6 +51,7 @@ def exchange(
                 timeout=httpx2.Timeout(None, connect=10),
                 limits=httpx2.Limits(max_keepalive_connections=0),
                 trust_env=use_proxy,
+                verify=_tls(use_proxy, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
                 event_hooks={"request": [lambda request: request.extensions.update(trace=note_socket)]},
             ) as client:
                 for item in talk(client):
@@ -76,6 +80,12 @@ def exchange(
         # The caller is likely to fork next, which is safest with no thread about.
         if worker.is_alive():
             worker.join(0.2)
+
+
+@functools.cache
+def _tls(trust_env: bool, *_: str | None) -> ssl.SSLContext:
+    """Loading the certificates takes about 30 ms, so it is done once for each place that they come from."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
 
 
 def events(response: httpx2.Response) -> Iterator[Any]:
