@@ -7,6 +7,7 @@ uv run python benchmarks/tours.py --sample 4 --unranked   the paper's design: no
 """
 
 import json
+import os
 import pkgutil
 import statistics
 import sys
@@ -41,14 +42,19 @@ def place_of_target(case, tour):
     return None, False
 
 
+def processor_seconds():
+    """Those of this process and its finished children, which other work on the machine hardly changes."""
+    return sum(os.times()[:4])
+
+
 def run_case(case, model, arguments):
     start, meter = pkgutil.resolve_name(case.start), MeteredModel(model)
     search = touring(
         start, case.question, config.current(), meter, case.example, ranked=not arguments.unranked
     )
-    started = time.monotonic()
+    started, worked = time.monotonic(), processor_seconds()
     first = next(progress for progress in search if isinstance(progress, Tour))
-    first_seconds = time.monotonic() - started
+    first_seconds, first_work = time.monotonic() - started, processor_seconds() - worked
     tour = first if arguments.no_model else drive(search)
     elapsed = time.monotonic() - started
     place, shows_line = place_of_target(case, tour)
@@ -59,6 +65,8 @@ def run_case(case, model, arguments):
         "first_place": place_of_target(case, first)[0],
         "first_seconds": first_seconds,
         "own_seconds": elapsed - meter.waited,
+        "first_cpu_seconds": first_work,
+        "own_cpu_seconds": processor_seconds() - worked,
         **meter.figures(elapsed),
         "summary": tour.summary,
         "stops": [f"{stop.function}: {stop.code.strip()}" for stop in tour.stops],
@@ -84,7 +92,7 @@ def print_totals(title, rows):
         f"\n{title}, {len(rows)} cases: {count('place')} found, {count('shows_line')} with the very line (*)"
     )
     print(f"found before the model spoke: {count('first_place')}")
-    for name in ("first_seconds", "own_seconds", "seconds", "tokens"):
+    for name in ("first_seconds", "first_cpu_seconds", "own_seconds", "own_cpu_seconds", "seconds", "tokens"):
         values = [row[name] for row in rows]
         print(f"{name}: median {statistics.median(values):.1f}, worst {max(values):.1f}")
 

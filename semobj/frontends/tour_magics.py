@@ -108,7 +108,11 @@ def present(search: Search, shell: object, *, walking: bool = True) -> Tour:
     def observe(progress: Progress) -> None:
         if isinstance(progress, str):
             transcript.observe(Status(progress))
-        elif progress.stops and (finding := of_finding(progress)) not in findings[-1:]:
+        elif (
+            progress.stops
+            and not progress.complete
+            and (finding := of_finding(progress)) not in findings[-1:]
+        ):
             findings.append(finding)
             transcript.observe(Text(f"{finding}\n"))
 

@@ -130,7 +130,7 @@ class _Forager:
             if self._next == "conclude":
                 yield "weighing the evidence"
                 self._conclude()
-                yield self._tour()
+                yield self._tour(complete=not self._sharper)
         return not self._sharper
 
     def _choose(self, offered: list[Spot]) -> None:

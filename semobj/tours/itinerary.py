@@ -25,6 +25,8 @@ def entrance(spot: Spot, terrain: Terrain) -> Spot | None:
 
 def stop_at(spot: Spot, note: str, terrain: Terrain) -> Stop:
     path = tuple(Waypoint.at(**_place(step), how=how) for step, how in walkthrough(spot, terrain))
+    if terrain.run.lines and spot.definition.kind == "function" and not terrain.run.reached(spot):
+        note += " The example did not run this line."
     return Stop.at(**_place(spot), note=note, path=path, values=terrain.run.values_at(spot))
 
 

@@ -60,7 +60,7 @@ def plain_note(spot: Spot) -> str:
     ) and ast.get_docstring(node)
     for text in (" ".join(comment), documented or ""):
         if sentence := " ".join(re.split(r"(?<=\w{2}\.)\s|\n\s*\n", text)[0].split()):
-            return textwrap.shorten(sentence[0].upper() + sentence[1:], _WIDEST_LINE, placeholder="...")
+            return textwrap.shorten(sentence + "." * sentence[-1].isalnum(), _WIDEST_LINE, placeholder="...")
     return _what_it_does(spot)
 
 

@@ -73,6 +73,9 @@ class Run:
         """Name the functions in C that a statement called."""
         return sorted({name for line in self._lines_of(spot) for name in self._natives.get(line, ())})
 
+    def reached(self, spot: Spot) -> bool:
+        return bool(self.lines_in(spot.definition) if spot.is_head else self._lines_of(spot))
+
     def lines_in(self, definition: Definition) -> set[int]:
         """Return the lines of a function's body that ran. Its `def` runs earlier, and says nothing."""
         ran = self.lines.get(definition.source.file)

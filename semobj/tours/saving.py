@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from semobj.models.protocol import Usage
 from semobj.objects.secrets import redact
 from semobj.source.navigation.codebase import Codebase, short_name
-from semobj.source.navigation.outline import Source
+from semobj.source.navigation.parsing import Source
 from semobj.storage.documents import Format
 from semobj.tours.tour import Observed, Place, Stop, Tour, Waypoint
 

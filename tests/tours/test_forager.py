@@ -85,6 +85,7 @@ def test_an_example_that_fails_or_misses_the_start_says_so(depot, scripted):
     scripted(guide())
     tour = semobj.tour(depot.Desk.send, QUESTION, example="1 / 0")
     assert tour.stops[0].function == "Drone.deliver"
+    assert tour.stops[0].note.endswith("The example did not run this line.")
     assert "raised ZeroDivisionError" in tour.remarks[0]
     assert "never ran Desk.send" in tour.remarks[1]
 

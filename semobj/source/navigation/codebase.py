@@ -15,7 +15,8 @@ from itertools import islice
 from pathlib import Path
 
 from semobj.source.cells import cells
-from semobj.source.navigation.outline import Definition, Source, Spot
+from semobj.source.navigation.outline import Definition, Spot
+from semobj.source.navigation.parsing import Source
 from semobj.source.ownership import is_user_file, is_user_module, module_file
 
 _MOST_FILES = 4_000

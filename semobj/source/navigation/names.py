@@ -7,7 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from semobj.source.navigation.codebase import Codebase
-from semobj.source.navigation.outline import SUPER, Definition, Source, dotted
+from semobj.source.navigation.outline import SUPER, Definition, dotted
+from semobj.source.navigation.parsing import Source
 
 Meaning = Definition | str
 """A definition, or the dotted name of something that is written in C."""
