@@ -258,7 +258,26 @@ def categories_after_lookup():
     return has_dairy, len(by_category)
 
 
+def close_stale(orders, today):
+    for order in orders:
+        if today - order["day"] > 3:
+            order["status"] = "closed"
+
+
+def mark_paid(order):
+    order["status"] = "paid"
+
+
+def statuses():
+    orders = [{"day": 1, "status": "new"}, {"day": 8, "status": "new"}]
+    for order in orders:
+        mark_paid(order)
+    close_stale(orders, 9)
+    return [order["status"] for order in orders]
+
+
 CASES = [
+    ("statuses()", "who set the first order to closed?", '= "closed"'),
     ("font_sizes()", "why does jon get font 20? the default is 12", "settings.update(choices)"),
     ("playlists()", "why is sleep full after one song?", "songs=[]"),
     ("low_stock()", "why is there no left column? it's in the header", "csv.DictReader"),

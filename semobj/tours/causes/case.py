@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,13 +15,24 @@ from semobj.objects import words
 from semobj.objects.kinds import is_code
 from semobj.objects.preview import preview
 from semobj.tours.tour import Stop
-from semobj.tracing.recording.events import Call, Event, Recording, by_order, container_base
+from semobj.tracing.recording.events import (
+    Call,
+    Event,
+    Recording,
+    by_order,
+    container_base,
+    identity,
+    state_of,
+    store_of,
+)
 from semobj.tracing.recording.flow import Flow
 from semobj.tracing.recording.sites import Site
 
 _TERM = re.compile(r"-?\d+(?:\.\d+)?(?![\w-])|\w+(?:[-.@/]\w+)*")
 _QUOTED = re.compile(r"""(?<!\w)(['"`])(.+?)\1""")
 _OUTSIDE_THE_SLICE = 0.5
+_MOST_PARTS = 200
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -123,13 +135,9 @@ class Case:
     def culprits(self) -> list[Event]:
         """The values that are wrong, as far as the error or the question says."""
         if not self.failure:
-            named = [one for one in self.distances if one.kind == "read" and self.is_mentioned(one.value)]
-            numbers = [
-                one for one in named if type(one.value) is not str and not isinstance(one.node, ast.Constant)
-            ]
-            numbers.sort(key=lambda one: (-self._subjects.get(one, 0), self.distances[one]))
-            simple = [one for one in self.symptoms if one.store is None and one.kind == "read"]
-            return simple + list({one.value: one for one in reversed(numbers)}.values())[-2:]
+            return [
+                one for one in self.symptoms if one.store is None and one.kind == "read"
+            ] + self._named_values()
         given = self.failure.inputs
         if isinstance(self.failure.node, ast.Raise | ast.Assert):
             tests = [one for one in given if one.site.is_test] or list(self.flow.guards(self.failure))[:1]
@@ -142,6 +150,27 @@ class Case:
         message = self.recording.ending.outcome.error
         typed = [one for one in given if re.search(rf"""['"]{type(one.value).__name__}['"]""", message)]
         return [one for one in given if one.value is None] or typed or given
+
+    def _named_values(self) -> list[Event]:
+        """Return the reads of the numbers that the question names, and of such texts in the result."""
+        parts = [self.recording.ending.value]
+        for part in itertools.islice(parts, _MOST_PARTS):
+            state = None if identity(part) is None else state_of(store_of(part))
+            parts += state.items if state else ()
+        texts = {one for one in parts if type(one) is str}
+        reads = (
+            one for one in self.distances if one.kind == "read" and not isinstance(one.node, ast.Constant)
+        )
+        named = [
+            one
+            for one in reads
+            if self.is_mentioned(one.value) and (type(one.value) is not str or one.value in texts)
+        ]
+        named.sort(key=lambda one: (-self._subjects.get(one, 0), self.distances[one]))
+        first: dict[object, Event] = {}
+        for read in named:
+            first.setdefault(read.value, read)
+        return list(first.values())[:_MOST_NAMED]
 
     def _symptoms(self) -> list[Event]:
         recording = self.recording

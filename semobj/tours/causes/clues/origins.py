@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import io
+import re
 import statistics
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ _ODD_RATIO = 25
 _MOST_HOLDERS = 6
 _LONG = 60
 _TAKING = frozenset({"items", "keys", "values", "enumerate", "reversed", "pop"})
+_ASKS_FOR_ORIGIN = re.compile(r"\bwhere\b.*\b(from|made|created|computed|produced)\b", re.IGNORECASE)
+_ASKS_FOR_CHANGE = re.compile(r"\b(who|what|where|when)\b.*\b(chang|set|overwr|modif|reset)", re.IGNORECASE)
 _AS_WRITTEN = ast.Constant | ast.arg | ast.stmt | ast.Dict | ast.List | ast.Tuple
 
 
@@ -72,6 +75,7 @@ def made_or_stored(case: Case) -> Iterator[Clue]:
     for culprit in case.culprits:
         if case.failure or case.is_mentioned(culprit.value):
             weight = 0.5 if culprit.value is None else 0.25 if case.failure else 0.12
+            weight = 0.6 if _ASKS_FOR_ORIGIN.search(case.question) else weight
             use = f"It reaches {where(culprit)} as {code(culprit)}."
             yield from blame_origin(case, culprit, weight, use, culprit)
         for write in [one for one in case.flow.chain(culprit) if one.kind == "write"][:1]:
@@ -79,7 +83,9 @@ def made_or_stored(case: Case) -> Iterator[Clue]:
             is_telling = any(one is not write.value and case.is_mentioned(one) for one in old)
             over = "".join(f", over {case.text(one)}" for one in old if identity(one) is None)
             note = f"This is the last write to that place: {code(write)} gets {case.show(write)}{over}."
-            yield Clue.at(write, 0.85 if is_telling else 0.35, note)
+            yield Clue.at(
+                write, 0.85 if is_telling or (old and _ASKS_FOR_CHANGE.search(case.question)) else 0.35, note
+            )
         for change in case.recording.changes_before(culprit)[-1:] if case.failure else ():
             kind = type(culprit.value).__name__
             yield Clue.at(
