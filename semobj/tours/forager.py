@@ -14,13 +14,14 @@ from semobj.errors import BudgetExceeded, ModelError, UsageError
 from semobj.models import embedding
 from semobj.models.choice import choose_model
 from semobj.models.protocol import Model, Usage
+from semobj.objects.collector import uncollected
 from semobj.source.navigation.outline import Spot
 from semobj.tours import itinerary, patches
 from semobj.tours.digest import Digest, UnrankedDigest
 from semobj.tours.driving import Search, drive
 from semobj.tours.guide import Guide
 from semobj.tours.patches import Patch
-from semobj.tours.terrain import Terrain, uncollected
+from semobj.tours.terrain import Terrain
 from semobj.tours.tour import CONTEXT_LINES, Progress, Tour
 from semobj.tracing.example import Example
 
@@ -111,12 +112,8 @@ class _Forager:
         if self._next == "refine":
             yield "refining the question"
             start = self._terrain.start
-            self._explore(
-                [],
-                self._guide.refine(
-                    f"{start.definition.source.module}.{patches.title(start)}", self._question
-                ),
-            )
+            name = f"{start.definition.source.module}.{patches.title(start)}"
+            self._explore([], self._guide.refine(name, self._question))
             self._next = "choose"
         for _ in range(digest.rounds(pace)):
             if self._next == "end":

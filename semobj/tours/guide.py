@@ -70,6 +70,7 @@ class Guide:
     def prepare(self) -> None:
         self._model.prepare()
         self._explorer.prepare()
+        self.budget = Budget(self._settings)  # A download is not charged to the question.
 
     def refine(self, start: str, question: str) -> str:
         """Return the question in the terms that code would use."""

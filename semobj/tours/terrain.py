@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import gc
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError
@@ -25,18 +23,6 @@ from semobj.tours.scent import terms
 from semobj.tracing.example import Example
 
 _PLACES_AT_FIRST, _PLACES_LATER = 700, 150
-
-
-@contextlib.contextmanager
-def uncollected() -> Iterator[None]:
-    """Pause the garbage collector, whose passes over fresh syntax trees would take half of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Terrain:
