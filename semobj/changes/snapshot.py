@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import gc
 import logging
 import sys
 from collections import deque
@@ -17,6 +15,7 @@ from typing import Any, NamedTuple
 from semobj.changes.facets import FINGERPRINT, facets_of
 from semobj.changes.facets.attributes import Attributes
 from semobj.changes.facets.base import Facet, Step
+from semobj.objects.collector import uncollected
 from semobj.sandbox.identity import ATOMS, by_class, hashable_classes, without
 from semobj.sandbox.masks import address
 from semobj.source.ownership import is_user_module
@@ -94,7 +93,7 @@ class Snapshot:
 
     def add(self, roots: Mapping[str, object], *, outside: bool) -> None:
         """Record the roots and all that they lead to, each object by its shortest path."""
-        with hashable_classes(), _no_collections():
+        with hashable_classes(), uncollected():
             for name, root in roots.items():
                 if facets_of(type(root)) and root not in self:
                     self._names.setdefault(address(root), name)
@@ -192,18 +191,6 @@ class Snapshot:
 def _first_positions(parts: Iterable[object]) -> dict[int, int]:
     keys = list(map(address, parts))
     return dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
-
-
-@contextlib.contextmanager
-def _no_collections() -> Iterator[None]:
-    """Recording makes no garbage, and the collector would visit the records again and again."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 @functools.cache

@@ -20,6 +20,7 @@ from types import CellType, MappingProxyType, ModuleType
 from typing import Any, cast
 
 from semobj.config import Settings
+from semobj.objects.collector import uncollected
 from semobj.objects.secrets import (
     HIDDEN,
     Span,
@@ -60,10 +61,9 @@ def _user_modules(count: int, newest: str) -> list[str]:
 
 
 @hashable_classes()
+@uncollected()  # The walk makes no cycles, and a collection could run the user's finalizers.
 def mask_secrets(variables: dict[str, Any], modules: Iterable[str]) -> None:
     """Replace each secret that model code could reach with a mask, in place. Call it in a child only."""
-    collecting = gc.isenabled()
-    gc.disable()  # the walk makes no cycles, and a collection could run the user's finalizers
     ledger.survey = survey = Survey()
     survey.walk([variables])
     ledger.live = survey.found.copy()
@@ -76,8 +76,6 @@ def mask_secrets(variables: dict[str, Any], modules: Iterable[str]) -> None:
     databases = (batch.holders for batch in survey.batches if issubclass(batch.kind, sqlite3.Connection))
     guard_stores(chain.from_iterable(databases))
     gc.freeze()  # The walk gave each instance a dict, which no collection need visit.
-    if collecting:
-        gc.enable()
 
 
 def holds_mask(value: object) -> bool:
