@@ -16,7 +16,13 @@ from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.objects.units import quarters_in
 
-_EXAMPLES = {"pandas.DataFrame": "pandas", "pandas.Series": "pandas", "sqlite3.Connection": "sqlite"}
+_EXAMPLES = {
+    "pandas.DataFrame": "pandas",
+    "pandas.Series": "pandas",
+    "sqlite3.Connection": "sqlite",
+    "sqlalchemy.Session": "sqlite",
+    "sqlalchemy.Connection": "sqlite",
+}
 _EXCHANGE = re.compile(r"\s*(.*?)\n(?:(```python\n.*?```)|=> (\w+))", re.DOTALL)
 
 

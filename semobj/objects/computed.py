@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from semobj.objects import members, words
-from semobj.objects.kinds import is_library_class, is_scalar
+from semobj.objects.adapters.registry import SAMPLE_SIZE
+from semobj.objects.kinds import is_iterator, is_library_class, is_scalar
 
 _SECONDS = 0.02
 _MOST_OBJECTS = 200
@@ -25,7 +27,10 @@ def computed_values(cls: type, objects: Sequence[Any], stored: Mapping[str, Any]
     for name in members.getters_of(cls) if is_library_class(cls) else ():
         if words.stems(name) not in known:
             values = _read(objects, lambda one, name=name: getattr(one, name)())  # type: ignore[misc]
-            if all(is_scalar(value) or type(value) in (list, tuple, dict) for value in values):
+            if name.startswith(members.LISTING) and len(values) == 1 and is_iterator(values[0]):
+                values = _read(values, lambda listing: list(itertools.islice(listing, SAMPLE_SIZE)))
+                values = [listed for listed in values if len(listed) < SAMPLE_SIZE]
+            if all(is_scalar(value) or type(value) in (list, tuple) for value in values):
                 found[f"{name}()"] = values
     return {name: values for name, values in found.items() if values}
 

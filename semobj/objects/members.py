@@ -14,8 +14,11 @@ from semobj.objects.kinds import ancestry, is_library_class, per_class
 
 # What these bases add to a user's class is the framework's business, and says nothing of the data.
 _FRAMEWORKS = ("builtins.", "pydantic.", "typing.", "abc.", "enum.")
+LISTING = ("iter", "walk")
+"""How the names of methods begin that list an object's records."""
 _GETTER = re.compile(
-    r"(get|is|has|list)_?(?!.*(next|wait|lock|pass|event|response|line$|ch$))\w+|[a-z]+(list|s)", re.I
+    r"(get|is|has|list|iter|walk)_?(?!.*(next|wait|lock|pass|event|response|line$|ch$))\w*|[a-z]+(list|s)",
+    re.I,
 )
 
 
@@ -64,9 +67,9 @@ def getters_of(cls: type) -> list[str]:
         for name, method in methods_of(cls).items()
         if _GETTER.fullmatch(name)
         and not name.startswith(("read", "set", "pop", "process", "clear", "reset"))
-        and name not in ("keys", "values", "items")
+        and name not in ("keys", "values", "items", "get")
         and inspect.isfunction(method)
-        and method.__code__.co_argcount == 1
+        and method.__code__.co_argcount - len(method.__defaults__ or ()) * name.startswith(LISTING) == 1
         and gives_a_value(method)
     ]
 

@@ -25,13 +25,19 @@ def spotlight(
 ) -> tuple[dict[str, str], list[Line]]:
     """Return a name for the record with its definition, and lines on its fields. This runs their code."""
     for mention in mentions:
-        for line, outer in above.items():
-            header = _HEADER.fullmatch(outer[0].code) if len(outer) == 1 else None
-            if header and line.code in mention.places and len(line.values) <= _MOST_MEMBERS:
-                with contextlib.suppress(Exception):
-                    if mention.part == "whole" and len(set(line.values)) == len(line.values):
-                        return _record(mention, line, outer[0], header, bindings, variables)
+        lines = [line for line, outer in above.items() if len(outer) == 1 and line.code in mention.places]
+        with contextlib.suppress(Exception):
+            are_names = all(_are_names(line.values, mention.spellings[0]) for line in lines)
+            for line in lines if are_names and mention.part == "whole" else ():
+                if header := _HEADER.fullmatch(above[line][0].code):
+                    return _record(mention, line, above[line][0], header, bindings, variables)
     return {}, []
+
+
+def _are_names(values: Sequence[object], mentioned: str) -> bool:
+    """A value that repeats, or is a word of another, describes a kind of record and names none."""
+    is_word_of_others = any(mentioned in str(value).split() for value in values if value != mentioned)
+    return len(set(values)) == len(values) <= _MOST_MEMBERS and not is_word_of_others
 
 
 def _record(

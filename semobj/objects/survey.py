@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 
 from semobj.objects import containers, members, peers, words
-from semobj.objects.adapters import Column, Name, Value, adapter_for
+from semobj.objects.adapters import Column, Name, Part, Value, adapter_for
 from semobj.objects.computed import computed_values
 from semobj.objects.kinds import inherits_from_object, is_code, is_iterator, is_library_class, is_scalar
 from semobj.objects.outline import MINOR, Line, Loop, Place
@@ -26,6 +26,8 @@ _DEEPEST = 7
 _MOST_LINES = 3000
 _MOST_VALUES = 400_000
 _FEW = 8
+_FLAG_RANK = 1.6
+"""A library has many switches. They give way to the records a level further down."""
 _FIELD_NAME = re.compile(r"""(?:\[['"](.*)['"]\]|\.(\w+)(?:\(\w*\))?)$""")
 
 
@@ -76,6 +78,12 @@ class Survey:
         return summarise(values, complete=place.complete, structure_only=self._structure_only)
 
     def _describe(self, place: Place) -> None:
+        try:
+            self._describe_by_kind(place)
+        except Exception as error:  # one odd container must not cost the rest of the sketch
+            self._add(place.minor(place.in_library), f"could not be read ({type(error).__name__})")
+
+    def _describe_by_kind(self, place: Place) -> None:
         self._value_count += len(place.values)
         samples = {type(value): value for value in place.values}
         compound = {cls for cls, value in samples.items() if not is_scalar(value) and not is_code(value)}
@@ -88,6 +96,12 @@ class Survey:
             if place.in_library and len(place.values) > _FEW and type(place.values[0]) in (int, str, bytes):
                 dull = all(type(one) in (int, str, bytes) and one == place.values[0] for one in place.values)
             private = place.name.startswith("_")
+            if (
+                place.in_library
+                and len(place.values) == 1
+                and (type(place.values[0]) is bool or not any(place.values))
+            ):
+                place = replace(place, rank=place.rank + _FLAG_RANK)
             if isinstance(first := next((v for v in place.values if v is not None), None), enum.Enum):
                 self._note_class(place, type(first))
             self._add(
@@ -191,10 +205,11 @@ class Survey:
         value, sections = place.values[0], dict[str, Line]()
         head = self._add(place, "")
         remarks = ["the first one is shown, and others may differ"] * (len(place.values) > 1)
+        parts: list[Part] = []
         try:
-            parts = list(adapter_for(type(value))(value, place.code))  # type: ignore[misc]
+            parts.extend(adapter_for(type(value))(value, place.code))  # type: ignore[misc]
         except Exception as error:
-            parts = [f"{type(value).__name__}, which could not be read ({type(error).__name__})"]
+            parts.append(f"{type(value).__name__}, which could not be read ({type(error).__name__})")
         for position, part in enumerate(parts):
             if isinstance(part, str):
                 remarks.append(part)
@@ -298,7 +313,7 @@ class Survey:
         target = f"{key}, {variable}" if keys else variable
         clauses = f"{place.loop.clauses if place.loop else ''} for {target} in {source}".strip()
         fields = frozenset(
-            name for value in found[:50] for name in peers.field_names(value) if isinstance(name, str)
+            name for value in found[:50] for name in peers.field_names(value) if type(name) is str
         )
         member_class = (cls or type(found[0] if found else None)).__name__
         loop = Loop(
@@ -308,7 +323,7 @@ class Survey:
             member_class,
             fields,
             place.loop,
-            type(place.values[0]) is list,
+            type(place.values[0]) is list and not source.endswith("()"),
             key_field,
         )
         self.loops += [loop] * (place.rank < MINOR)
@@ -373,7 +388,8 @@ class Survey:
         computed = computed_values(cls, distinct, records[0]) if self._run_code else {}
         for name, values in computed.items():
             whole = place.complete and len(values) == len(distinct)
-            part = place.part(f"{place.code}.{name}", values, name.removesuffix("()"), 1.1, complete=whole)
+            rank = 0.1 if library and name.startswith(members.LISTING) else 1.1
+            part = place.part(f"{place.code}.{name}", values, name.removesuffix("()"), rank, complete=whole)
             self._later(replace(part, in_library=library), self._describe)
         for record, value in zip(records, distinct, strict=True):
             record |= fields_of(value).get("__pydantic_extra__") or {}

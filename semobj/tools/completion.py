@@ -69,6 +69,8 @@ def definition(name: str, text: str, bindings: Mapping[str, str]) -> str | None:
         return f"from {module} import {name}"
     if name in bindings:
         return f"{name} = {bindings[name]}"
+    if name == "sqlalchemy" and name in sys.modules:
+        return "import sqlalchemy"
     if _ALIASES.get(name) in sys.modules:
         return f"import {_ALIASES[name]} as {name}"
     return f"import {name}" if name in _MODULES.split() else None

@@ -81,6 +81,10 @@ class _Failure:
                 return self._missing(node, owner, name)
             case sqlite3.OperationalError(), _:
                 return self._in_sql(str(error))
+            case _, ast.Call(_, [ast.Constant(str()) as query, *_]) if is_a(
+                error, "sqlalchemy.ArgumentError", "sqlalchemy.ObjectNotExecutableError"
+            ):
+                return self._write(query, f"sqlalchemy.text({ast.unparse(query)})")
             case KeyError() | TypeError() | IndexError(), ast.Subscript(owner, index) if not (
                 isinstance(error, KeyError) and is_a(self._value(owner), "pandas._LocationIndexer")
             ):

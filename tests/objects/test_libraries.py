@@ -9,6 +9,7 @@ import logging.handlers
 import random
 import zipfile
 
+import httpx2
 import pandas as pd
 import pytest
 
@@ -50,6 +51,10 @@ def archive():
     return files
 
 
+def response():
+    return httpx2.Response(200, json={"rows": [{"n": 1}, {"n": 2}]})
+
+
 def parser():
     options = argparse.ArgumentParser()
     options.add_argument("--depth", default=5)
@@ -64,6 +69,7 @@ def parser():
         (letter, "[len(one.get_payload(decode=True)) for one in attachments]", [5]),
         (tree, "[one.name for one in functions + classes], imported_modules", (["f", "A"], ["os"])),
         (logger, "memory_handler.capacity, [one.name for one in loggers]", (7, ["sketched.db"])),
+        (response, "[row['n'] for row in body['rows']]", [1, 2]),
         (archive, "len(obj.namelist())", 12),
     ],
 )
@@ -71,7 +77,7 @@ def test_the_names_in_a_sketch_are_defined_for_a_program(build, code, value):
     assert run(build(), code) == value
 
 
-@pytest.mark.parametrize("build", [letter, tree, logger, archive, parser])
+@pytest.mark.parametrize("build", [letter, tree, logger, archive, response, parser])
 def test_every_line_outside_a_loop_runs(build):
     lines = sketch({"obj": build()}).text.splitlines()
     codes = [line.partition("  # ")[0] for line in lines if not line.startswith((" ", "for ", "#"))]
@@ -82,6 +88,16 @@ def test_what_is_the_same_on_every_record_of_a_library_is_left_out():
     text = sketch({"obj": archive()}).text
     assert ".file_size" in text
     assert ".create_system" not in text
+
+
+def test_one_odd_container_does_not_cost_the_rest_of_the_sketch():
+    class Odd(dict):
+        def __len__(self):
+            raise RuntimeError
+
+    text = sketch({"obj": {"odd": Odd(a=1), "size": 3}}).text
+    assert "obj['size']  # 3" in text
+    assert "obj['odd']  # could not be read" in text
 
 
 def test_the_record_that_a_question_names_is_shown():

@@ -1,6 +1,6 @@
 """Descriptions of the kinds of object whose stored fields say little, such as frames and connections."""
 
-from semobj.objects.adapters import code, files, graphs, logs, mail, markup, sql, syntax, tables
+from semobj.objects.adapters import code, files, graphs, logs, mail, markup, sql, syntax, tables, web
 from semobj.objects.adapters.registry import Column, Name, Part, Value, adapter, adapter_for
 
 __all__ = [
@@ -19,4 +19,5 @@ __all__ = [
     "sql",
     "syntax",
     "tables",
+    "web",
 ]

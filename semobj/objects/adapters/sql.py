@@ -1,4 +1,4 @@
-"""SQLite connections."""
+"""SQLite connections, and SQLAlchemy's sessions and connections."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, adapter
+from semobj.objects.kinds import is_a
 from semobj.objects.secrets import is_secret_name
 
 
@@ -24,6 +25,18 @@ def rows_of(connection: Any, query: str, *parameters: object) -> list[tuple[Any,
 def sqlite(connection: Any, code: str) -> Iterator[Part]:
     yield f"sqlite3 connection; query it with {code}.execute(sql)"
     yield "sqlite_master lists its schema, and PRAGMA reads its settings"
+    yield from _tables(connection)
+
+
+@adapter("sqlalchemy.Session", "sqlalchemy.Connection")
+def sqlalchemy(session: Any, code: str) -> Iterator[Part]:
+    yield f"SQLAlchemy {type(session).__name__}; query it with {code}.execute(sqlalchemy.text(sql))"
+    connection = session.connection() if callable(session.connection) else session
+    if is_a(driver := connection.connection.driver_connection, "sqlite3.Connection"):
+        yield from _tables(driver)
+
+
+def _tables(connection: Any) -> Iterator[Part]:
     listing = (
         "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     )
