@@ -24,9 +24,10 @@ _MOST_PARTS = 10_000
 def names_no_secret(code: Code) -> bool:
     modules = [node.module or "" for node in code.nodes(ast.ImportFrom)]
     modules += [alias.name for node in code.nodes(ast.Import) for alias in node.names]
-    names = terms.names_of(code) | names_in(code.tree)
-    return _PURE.issuperset(modules) and not any(
-        name in _PRYING or name.startswith("__") or is_secret_name(name) for name in names
+    names = names_in(code.tree) | {node.attr for node in code.nodes(ast.Attribute)}
+    pries = any(name in _PRYING or name.startswith("__") for name in names)
+    return (
+        _PURE.issuperset(modules) and not pries and not any(map(is_secret_name, names | terms.names_of(code)))
     )
 
 

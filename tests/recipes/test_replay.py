@@ -14,7 +14,7 @@ import semobj
 from semobj import CannotAnswer, ask, recipes, semantic
 from semobj.api import sending
 from semobj.conversation import finish
-from semobj.recipes import store
+from semobj.recipes import replaying, store
 from tests.library import Binding, Book, Library, Reader
 from tests.loopback import call
 
@@ -406,6 +406,13 @@ def test_stored_code_that_was_altered_gets_no_secret(model, monkeypatch, code):
     semantic(users).numberOfUsers()
     store.add(dataclasses.replace(recipes.known()[0], code=code))
     assert semantic(users).numberOfUsers() == 1
+
+
+def test_a_replay_that_can_carry_no_secret_does_not_mask_the_graph(model, monkeypatch):
+    model("sum(job['state'] == 'open' for job in obj)")
+    semantic(jobs("open")).numberOfOpenJobs()
+    monkeypatch.setattr(replaying, "run_masked", None)
+    assert semantic(jobs("open", "open", "done")).numberOfOpenJobs() == 2
 
 
 def test_a_replay_that_is_shown_or_followed_up_hides_secrets(model):
