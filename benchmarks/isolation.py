@@ -172,7 +172,8 @@ def print_cost():
     }
     times = median_milliseconds(actions, 60)
     slow = {
-        "a live object from 100,000": functools.partial(evaluate, large, "obj.books[0]"),
+        "the first live object of 100,000": functools.partial(evaluate, large, "obj.books[0]"),
+        "the last live object of 100,000": functools.partial(evaluate, large, "obj.books[-1]"),
         "a number from 100,000, masked": functools.partial(evaluate, large, number, masked=True),
     }
     times |= median_milliseconds(slow, 10)
