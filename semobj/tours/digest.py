@@ -17,7 +17,6 @@ from semobj.tours.terrain import Terrain
 STOPS = 5
 
 _KEPT = 3
-_WORTH_OF_FIRST_CHOICE = 2.5
 _MOST_READ_CLOSELY = 12
 
 
@@ -35,6 +34,7 @@ class Digest:
         self._newly_chosen: list[Spot] = []
         self._kept: list[Definition] = []
         """The best of the first ranking, which stay among the stops wherever later rounds wander."""
+        self._was_weighed = False
         self._notes: dict[Spot, str] = {}
         self._key_lines: dict[Definition, int] = {}
 
@@ -58,21 +58,25 @@ class Digest:
             self._terrain.spread(filter(None, entrances), f"{self._wanted} {self._hints}")
         if hints:
             self._key_lines = {spot.definition: spot.line for spot in self._chosen}
-        self._scores = self._ranking.scores(self._hints, {spot.definition for spot in self._chosen}, embed)
+        self._scores = self._ranking.scores(self._hints, self._worth, embed)
 
     def offer(self, most: int) -> list[Spot]:
         """Return the best patches that the model has not seen yet."""
         return list(islice(self._patches([one for one in self._scores if one not in self._offered]), most))
 
-    def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot]) -> None:
+    def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot], trust: float) -> None:
         self._offered.update(spot.definition for spot in offered)
         self._newly_chosen = list(chosen)
         self._kept = self._kept or [spot.definition for spot in offered[:_KEPT]]
-        self._chosen |= {spot: _WORTH_OF_FIRST_CHOICE / place for place, spot in enumerate(chosen, 1)}
+        self._chosen |= {spot: trust / place for place, spot in enumerate(chosen, 1)}
 
     def evidence(self, most: int) -> list[Spot]:
-        """Return what to conclude from: what was just chosen, and the best so far."""
-        return list(dict.fromkeys([*self._newly_chosen, *self.stops(), *self._best(most)]))[:most]
+        """Return what to conclude from: the best so far. Once that was not enough, the new choices too."""
+        stops = self.stops()
+        sooner = self._newly_chosen if self._was_weighed else []
+        return list(dict.fromkeys([*stops[:1], *sooner, *stops, *self._newly_chosen, *self._best(most)]))[
+            :most
+        ]
 
     def note_verdict(self, evidence: Sequence[Spot], notes: Sequence[Note]) -> None:
         noted: dict[Spot, str] = {}
@@ -81,7 +85,7 @@ class Digest:
             meant = Spot(spot.definition, note.line)
             is_real = note.line in spot.definition.own_lines and itinerary.entrance(meant, self._terrain)
             noted.setdefault(meant if is_real else spot, note.text)
-        self._notes = noted or self._notes
+        self._notes, self._was_weighed = noted or self._notes, True
 
     def stops(self) -> list[Spot]:
         """Return the stops that the model named, or else the best by ranking and choice together."""
@@ -91,11 +95,15 @@ class Digest:
     def note_on(self, spot: Spot) -> str:
         return self._notes.get(spot) or patches.plain_note(spot)
 
+    @property
+    def _worth(self) -> dict[Definition, float]:
+        return {spot.definition: worth for spot, worth in self._chosen.items()}
+
     def _best(self, most: int) -> list[Spot]:
-        worth = {spot.definition: bonus for spot, bonus in self._chosen.items()}
+        worth = self._worth
         candidates = [one for one in self._scores if one in worth or not self.is_blind]
         candidates.sort(key=lambda one: -self._scores[one] - worth.get(one, 0))
-        due = [one for one in candidates if one in worth or one in self._kept][:most]
+        due = [one for one in candidates if one in self._kept][:most]
         due += [one for one in candidates if one not in due][: most - len(due)]
         return list(islice(self._patches(sorted(due, key=candidates.index)), most))
 
@@ -141,8 +149,8 @@ class UnrankedDigest(Digest):
     def offer(self, most: int) -> list[Spot]:
         return [spot for spot, is_new in self._frontier.items() if is_new]
 
-    def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot]) -> None:
-        super().note_choice(offered, chosen)
+    def note_choice(self, offered: Sequence[Spot], chosen: Sequence[Spot], trust: float) -> None:
+        super().note_choice(offered, chosen, trust)
         self._frontier |= dict.fromkeys(offered, False)
 
     def _best(self, most: int) -> list[Spot]:

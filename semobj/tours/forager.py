@@ -135,7 +135,7 @@ class _Forager:
             f"{self._question} {self._sharper}".strip(), list(map(self._label, offered))
         )
         chosen = [offered[position] for position in picks]
-        self._digest.note_choice(offered, chosen)
+        self._digest.note_choice(offered, chosen, self._guide.pace.trust)
         self._explore(chosen, "")
         self._next = "conclude" if self._digest.stops() else "choose"
 

@@ -36,11 +36,13 @@ class Pace:
     excerpts: int
     excerpt_lines: int
     rounds: int
+    trust: float
+    """What its first choice adds to a score. The embedded model chooses worse than the ranking does."""
 
 
 PACES = {
-    "small": Pace(is_terse=True, patches=10, excerpts=2, excerpt_lines=6, rounds=2),
-    "capable": Pace(is_terse=False, patches=50, excerpts=8, excerpt_lines=45, rounds=3),
+    "small": Pace(is_terse=True, patches=10, excerpts=2, excerpt_lines=6, rounds=2, trust=0.7),
+    "capable": Pace(is_terse=False, patches=50, excerpts=10, excerpt_lines=45, rounds=3, trust=4.0),
 }
 
 

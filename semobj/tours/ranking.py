@@ -7,7 +7,7 @@ import keyword
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -104,8 +104,8 @@ class Ranking:
         self.feeding: set[Spot] = set()
         """The lines from which values or control come to the start, if the question is about that."""
 
-    def scores(self, hints: str, favourites: Collection[Definition], embed: Embed) -> dict[Definition, float]:
-        """Return the scores, best first. `hints` are more words to look for, and `favourites` were chosen."""
+    def scores(self, hints: str, chosen: Mapping[Definition, float], embed: Embed) -> dict[Definition, float]:
+        """Return the scores, best first. `hints` are more words to look for, and `chosen` has a worth."""
         graph = self._terrain.graph
         distances: dict[Definition, float] = {}
         for spot in sorted(graph.distances, key=lambda one: (one not in graph.links, graph.distances[one])):
@@ -129,7 +129,7 @@ class Ranking:
         def add_downstream() -> None:
             # Code that matches a question often only calls the code that does the thing.
             signs.pop("downstream", None)
-            appeal = total() + [2 * (one in favourites) for one in definitions]
+            appeal = total() + [chosen.get(one, 0) / 2 for one in definitions]
             appeal -= _WEIGHTS["start"] * signs["start"] + _WEIGHTS["decides"] * signs["decides"] / 2
             signs["downstream"] = np.log(currents.downstream_of(np.exp(appeal - appeal.max())) + 1e-4)
 
