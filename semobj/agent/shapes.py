@@ -12,7 +12,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from semobj.agent.checks.form import asks_for_distinct, asks_for_extreme, asks_per_group, form_of
+from semobj.agent.checks.form import (
+    asks_for_distinct,
+    asks_for_extreme,
+    asks_for_top,
+    asks_per_group,
+    form_of,
+)
 from semobj.agent.table_shapes import steps_for
 from semobj.objects.sketch import Sketch
 
@@ -80,6 +86,8 @@ _ANY = _shape("", r'("count = 0\nfor" body "count" | "found = []\nfor" body "fou
 
 def loop_for(question: str, sketch: Sketch) -> Shape | None:
     """Return the loop that suits the question's form, if one does and there is something to loop over."""
+    if asks_for_top(question):
+        return None
     if "pandas.DataFrame" in sketch.classes and (steps := steps_for(question, sketch)):
         return _shape("rows = obj", steps)
     if not any(field.code.startswith("for ") for field in sketch.fields):

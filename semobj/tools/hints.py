@@ -159,7 +159,7 @@ class _Failure:
         for inner in self._sketch.loops:
             held = inner.clauses.rpartition(" in ")[2]
             for each in self._code.nodes(ast.comprehension) if inner.outer == loop else ():
-                if ast.unparse(each.iter) == held and self._node in ast.walk(each.iter):
+                if ast.unparse(each.iter) == held and any(one is self._node for one in ast.walk(each.iter)):
                     return self._write(each.iter, inner.name)
             if inner.outer == loop and inner.variable in self._scope and self._node:
                 return self._write(self._node, *_owner_lookup(inner, loop, inner.variable))

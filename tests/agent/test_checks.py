@@ -369,3 +369,8 @@ def test_parsed_json_is_mended_where_it_holds_text_or_lacks_a_key(code, value):
 def test_dates_as_text_in_a_frame_are_parsed_when_a_program_needs_that():
     frame = pd.DataFrame({"due": ["2024-03-01", "2023-04-01"]})
     assert tried(frame, "?", "(obj['due'].dt.year == 2024).sum()").value == 1
+
+
+def test_several_rows_may_be_asked_for_by_their_number():
+    frame = pd.DataFrame({"minutes": [3, 9, 5]})
+    assert not tried(frame, "Which two took the most minutes?", "obj.nlargest(2, 'minutes')").findings

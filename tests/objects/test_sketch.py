@@ -86,7 +86,7 @@ def database():
 @pytest.mark.parametrize(
     ("build", "shown"),
     [
-        (lambda: pd.DataFrame({"a b": ["x", None]}), "obj['a b']  # 'x', or NaN"),
+        (lambda: pd.DataFrame({"a b": ["x", float("nan")]}), "obj['a b']  # 'x', or NaN"),
         (lambda: pd.Series([1.5], index=pd.Index(["k"], name="key")), "obj.index  # 'k'; named 'key'"),
         (lambda: np.zeros((2, 3)), "shape (2, 3)"),
         (database, '"b c".a_id  # references a.id'),

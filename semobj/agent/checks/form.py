@@ -20,9 +20,11 @@ Form = Literal["count", "amount", "thing", "things", "moment", "truth"]
 
 # "by" groups in "sales by region", and does not in "sales by 'Ann'" or "written by Ann Lee".
 _SEVERAL = r"\b(per|each|every|grouped|breakdown|distribution|top \d+|respectively)\b|(?<!ed) by [a-z]+$"
+_FEW = r"(\d\d?|two|three|four|five|six|seven|eight|nine|ten)"
 _NO_SUPERLATIVES = "request|interest|manifest|digest|guest|forest|suggest|pytest|unittest"
 _SUPERLATIVE = rf"\b(?<!at )(?!{_NO_SUPERLATIVES})(most|least|best|worst|top|\w{{3,}}est)\b"
 _FORMS: tuple[tuple[Form, str], ...] = (
+    ("things", rf"^(which|what|show|give)( me| are| were)?( the)?( top)? {_FEW} "),
     ("things", r"^(list|names of|all)\b|^(which|what) (\w+ )?\w+[^su]s (are|have|were|do)\b"),
     ("thing", rf"^(which|who|whose)\b|^\w+( \w+)? (with|having) (the )?{_SUPERLATIVE}"),
     ("amount", r"^how many ((milli)?seconds|minutes|hours|(kilo)?(grams|met(re|er)s)|kg|km|\w*bytes)\b"),
@@ -48,6 +50,12 @@ def form_of(question: str) -> Form | None:
 
 def asks_for_extreme(question: str) -> bool:
     return bool(re.search(_SUPERLATIVE, " ".join(words.split(question))))
+
+
+def asks_for_top(question: str) -> bool:
+    """Tell whether the question wants the first few of a ranking."""
+    text = " ".join(words.split(question))
+    return asks_for_extreme(question) and bool(re.search(rf"\b(the|top|which|what) {_FEW} ", text))
 
 
 def asks_for_distinct(question: str) -> bool:

@@ -19,9 +19,11 @@ class Ties:
     def __init__(self) -> None:
         self._tied = self._tied_rows = 1
         self._none_leads = False
-        self.variables: dict[str, Callable[..., Any]] = {_RANKED: self._rank}
-        for pick in (max, min):
-            self.variables[pick.__name__] = functools.partial(self._choose, pick)
+        self.variables: dict[str, Callable[..., Any]] = {
+            "max": functools.partial(self._choose, max),
+            "min": functools.partial(self._choose, min),
+            _RANKED: self._rank,
+        }
 
     def _choose(self, pick: Callable[..., Any], *given: Any, key: Any = None, **default: Any) -> Any:
         if key is None or len(given) != 1:
