@@ -77,7 +77,11 @@ def test_a_small_model_only_chooses_and_explains(paying, scripted, isolated):  #
     assert (first.function, first.line, first.code.strip()) == ("parse", 3, "return float(text)")
     assert [(one.expression, one.value) for one in first.values] == [("text", "'7,40'")]
     assert [one.function for one in first.path] == ["<module>", "owed", "parse"]
-    assert tour.summary == "`float` cannot convert '7,40', and the handler hides that."
+    assert first.note in tour.summary
+    assert (
+        tour.summary.partition("The model's reading: ")[2]
+        == "`float` cannot convert '7,40', and the handler hides that."
+    )
     assert (tour.complete, tour.usage.requests) == (True, 1)
     assert len(json.dumps(server.requests[0]["messages"])) < 2000
     assert [hit.value for hit in semobj.Run.latest().again().hits["text"]] == ["12.5", "7,40"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from semobj.agent import briefing
-from semobj.agent.debugging.evidence import Evidence, described
+from semobj.agent.debugging.evidence import Evidence, described, likeliest
 from semobj.models.protocol import Message, Reply, Request
 from semobj.objects import words
 from semobj.objects.secrets import redact
@@ -27,7 +27,7 @@ _TELLING = 0.7
 
 @dataclass(frozen=True)
 class Verdict:
-    """The stops in their final order, and the model's words on the first, if they stood the check."""
+    """The stops in their final order, and a summary if the model's words stood the check."""
 
     stops: list[Stop]
     explanation: str = ""
@@ -58,7 +58,8 @@ class Choosing:
             len(words.stems(explanation) & words.stems(described(stops[0])) - known) >= _SHARED_WORDS
         )
         is_sound = is_grounded and explanation.endswith(".") and not evidence.unobserved(explanation)
-        return Verdict(stops, explanation if is_sound else "")
+        # Its values are checked but its reasoning is often loose, so what the run showed comes first.
+        return Verdict(stops, f"{likeliest(stops[0])} The model's reading: {explanation}" if is_sound else "")
 
     def _request(self, offered: list[Stop]) -> Request:
         evidence = self._evidence

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from semobj.agent.debugging.choosing import Choosing, Verdict
-from semobj.agent.debugging.evidence import Evidence
+from semobj.agent.debugging.evidence import Evidence, likeliest
 from semobj.agent.debugging.experimenting import Experimenting
 from semobj.agent.profiles import PROFILES, profile_for
 from semobj.config import Settings, current
@@ -90,7 +90,7 @@ def _tour(evidence: Evidence, *remarks: str, verdict: Verdict | None = None, com
     first, *others = verdict.stops
     return Tour(
         question=evidence.question,
-        summary=verdict.explanation or f"The likeliest cause is in {first.function}. {first.note}",
+        summary=verdict.explanation or likeliest(first),
         stops=(first, *(one for one in others if one not in weak))[:_MOST_STOPS],
         remarks=(*evidence.remarks, *remarks),
         complete=complete,

@@ -91,6 +91,10 @@ class Evidence:
         return missing
 
 
+def likeliest(stop: Stop) -> str:
+    return f"The likeliest cause is in {stop.function}. {stop.note}"
+
+
 def described(stop: Stop) -> str:
     """Give a suspect's code and what was seen there, for a model."""
     values = [f"{one.expression} = {one.value}" for one in stop.values if one.value not in stop.note]
