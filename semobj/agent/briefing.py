@@ -59,6 +59,11 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
         for name, value in question.arguments.items()
         if question.names(name)
     ]
+    spelled = [name for name in question.arguments if not question.names(name)]
+    if spelled and label == "Message":  # a small model does better with the values themselves
+        notes.append(
+            f"# The values are in {', '.join(spelled)}. Use these names: the code is kept for other values."
+        )
     notes += [_where(mention) for mention in sketch.mentions]
     places = {place.split("[")[0].split(".")[0] for mention in sketch.mentions for place in mention.places}
     notes += [f"# {link.field} is a {link.name}" for link in sketch.links if link.target.variable in places]

@@ -90,6 +90,14 @@ def test_what_is_the_same_on_every_record_of_a_library_is_left_out():
     assert ".create_system" not in text
 
 
+def test_a_mail_parsed_the_old_way_shows_its_text_decoded():
+    mail = letter()
+    mail["Subject"] = "Übergabe"
+    parsed = email.message_from_bytes(bytes(mail))
+    assert "'Übergabe'; decoded" in sketch({"obj": parsed}).text
+    assert run(parsed, "body") == "See the plan.\n"
+
+
 def test_one_odd_container_does_not_cost_the_rest_of_the_sketch():
     class Odd(dict):
         def __len__(self):

@@ -45,6 +45,8 @@ def form_of(question: str) -> Form | None:
     """Tell which form the question's opening words ask for, if they do."""
     text = " ".join(words.split(question))
     form = next((form for form, pattern in _FORMS if re.search(pattern, text)), None)
+    if re.search(r" and (what|when|who|which|how|where) ", text):  # two questions in one
+        return None
     return None if form in ("count", "amount") and asks_per_group(question) else form
 
 
