@@ -8,7 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 
 from semobj.agent.profiles import profile_for
@@ -37,34 +37,36 @@ def reading_ahead(
     """
     from semobj.models.embedded.model import EmbeddedModel  # It loads an HTTP client.
 
-    reader = None
-    if isinstance(model, EmbeddedModel) and model.file.exists():
-        # The question itself will meet the same fault, and report it.
-        with contextlib.suppress(SemobjError, OSError):
-            reader = _start(model, settings, variables, turns)
-    try:
+    with contextlib.ExitStack() as stack:
+        if isinstance(model, EmbeddedModel) and model.file.exists():
+            # The question itself will meet the same fault, and report it.
+            with contextlib.suppress(SemobjError, OSError):
+                stack.enter_context(_reading(_order(model, settings, variables, turns)))
         yield
-    finally:
-        if reader:
-            reader.kill()
-            reader.wait()
 
 
-def _start(
-    model: Model, settings: Settings, variables: Mapping[str, object], turns: Sequence[Turn]
-) -> subprocess.Popen[bytes]:
+def _order(model: Model, settings: Settings, variables: Mapping[str, object], turns: Sequence[Turn]) -> bytes:
     profile = profile_for(settings, model)
     bench = Workbench(variables, settings, "", profile.sketch_room)
     request = profile.strategy(profile, bench, Question("?"), turns).next_request()
     request = dataclasses.replace(request, max_tokens=1, grammar="", prefill="", think_tokens=0)
-    # A pipe would make the caller wait until the reader has started.
-    with tempfile.TemporaryFile() as order:
-        pickle.dump((model, request, settings.max_seconds), order)
-        order.seek(0)
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", _READER],
-            stdin=order,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        )
+    return pickle.dumps((model, request, settings.max_seconds))
+
+
+@contextlib.contextmanager
+def _reading(order: bytes) -> Iterator[None]:
+    reader = subprocess.Popen(
+        [sys.executable, "-P", "-c", _READER],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+    )
+    # The order may be larger than a pipe, and the user must not wait until the reader has started.
+    feeder = threading.Thread(target=reader.communicate, args=[order], daemon=True)
+    feeder.start()
+    try:
+        yield
+    finally:
+        reader.kill()
+        feeder.join()

@@ -1,3 +1,4 @@
+import subprocess
 import threading
 
 from semobj import config
@@ -28,6 +29,22 @@ def test_the_questions_prefix_is_read_ahead_and_leaving_hangs_up(scripted, libra
     ahead, asked = (request["messages"] for request in server.requests[:2])
     assert ahead[:-1] == asked[:-1] and "book.pages" in ahead[-1]["content"]
     assert asked[-1]["content"].startswith(ahead[-1]["content"].removesuffix("?"))
+
+
+def test_the_sketch_goes_through_a_pipe_and_nothing_is_left_running(scripted, library, tmp_path, monkeypatch):
+    scripted([])
+    (file := tmp_path / "model.gguf").touch()
+    started, start, threads = [], subprocess.Popen, set(threading.enumerate())
+
+    def noted(*given, **options):
+        started.append(start(*given, **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", noted)
+    with reading_ahead(Relayed(file, config.current()), config.current(), {"obj": library}, []):
+        pass
+    assert started[-1].stdin.closed and started[-1].returncode is not None
+    assert set(threading.enumerate()) <= threads
 
 
 def test_a_hosted_or_missing_model_starts_nothing(scripted, tmp_path, monkeypatch):
