@@ -7,7 +7,7 @@ import semobj
 
 PACKAGE = Path(semobj.__file__).parent
 LAYERS = [
-    {"errors"},
+    {"errors", "plaintext"},
     {"config", "consent"},
     {"storage"},
     {"objects"},

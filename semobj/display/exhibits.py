@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Literal
 
-from semobj.display.passages import Passage, visible
+from semobj.display.passages import Passage
+from semobj.plaintext import visible
 
 if TYPE_CHECKING:
     from semobj.tools.tabulation import Table

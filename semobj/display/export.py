@@ -15,6 +15,7 @@ from semobj.display.html import data_url, folded, html
 from semobj.display.passages import Passage
 from semobj.errors import UsageError
 from semobj.exchanges import Exchange, without_secrets
+from semobj.plaintext import visible
 from semobj.storage.documents import write_atomically
 
 _PAGE = """\
@@ -39,7 +40,7 @@ _ACTIVE = re.compile(r"[\\`*_\[\]<>#|~&$@]|:(?=//|\w+:)|(?<=www)\.|^[-+=]|(?<=\d
 
 def export(conversation: Conversation, path: str | os.PathLike[str]) -> Path:
     """Write the conversation as Markdown (.md) or as one HTML page (.html), without secrets."""
-    title = passages.visible(f"A conversation with a {type(conversation.subject).__name__}")
+    title = visible(f"A conversation with a {type(conversation.subject).__name__}")
     exchanges = [without_secrets(exchange) for exchange in conversation.exchanges]
     total = passages.of_usage(conversation.usage, label="In all: ")
     match Path(path).suffix.lower():
@@ -64,7 +65,7 @@ def _as_html(exchange: Exchange) -> str:
 def _as_markdown(exchange: Exchange) -> str:
     work = _fenced(passages.plain(answers.of_steps(exchange)))
     details = f"<details><summary>Experiments</summary>\n\n{work}\n\n</details>\n\n" * bool(exchange.steps)
-    heading = _escaped(" ".join(passages.visible(exchange.question).split()))
+    heading = _escaped(" ".join(visible(exchange.question).split()))
     return f"## {heading}\n\n{details}{_markdown(_outcome(exchange))}"
 
 

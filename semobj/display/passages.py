@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
@@ -12,6 +11,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Token
 
 from semobj.errors import CannotAnswer, SemobjError
+from semobj.plaintext import visible
 
 if TYPE_CHECKING:
     from semobj.agent.events import Experiment, Step
@@ -39,18 +39,6 @@ _EDIT = re.compile(
     rf"|(?P<before>{_PIECE})(?P<arrow> -> )(?P<after>.*))"
 )
 _TONES_OF_EDIT: dict[str, Tone] = {"new": "new", "old": "old", "before": "old", "after": "new"}
-
-
-def visible(text: str) -> str:
-    """Spell out whatever could move the cursor, recolour the screen or reorder a line."""
-    return "".join(one if _is_harmless(one) else ascii(one)[1:-1] for one in text)
-
-
-def _is_harmless(character: str) -> bool:
-    # The two joiners are part of ordinary writing in several scripts, and of emoji.
-    return (
-        character.isprintable() or character in "\n\t\u200c\u200d" or unicodedata.category(character) == "Zs"
-    )
 
 
 class Passage:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from semobj.agent.events import Event, Experiment, Status, Step, Text
 from semobj.display import answers, passages
 from semobj.display.passages import Passage
+from semobj.plaintext import visible
 
 if TYPE_CHECKING:
     from semobj.changes.change import Change
@@ -43,12 +44,12 @@ class Transcript(ABC):
     def observe(self, event: Event) -> None:
         match event:
             case Status(text):
-                self._set_status(" ".join(passages.visible(text).split()).rstrip(".…") + "...")
+                self._set_status(" ".join(visible(text).split()).rstrip(".…") + "...")
             case Text(text):
                 if text := text if self._is_speaking else text.lstrip():
                     self._said = self._said * self._is_speaking + text
                     self._is_speaking = True
-                    self._add_words(passages.visible(text))
+                    self._add_words(visible(text))
             case Experiment(tool) if tool in _CONCLUDING_TOOLS:
                 self._withdraw_draft(tool)
                 self._set_status("checking...")

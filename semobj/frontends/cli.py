@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from semobj.errors import SemobjError, UsageError
+from semobj.plaintext import visible
 
 _COMMANDS = {
     "demo": ("", "put four questions to a small shop, and check the answers"),
@@ -40,7 +41,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("Interrupted.", file=sys.stderr)
         return 130
     except SemobjError as error:
-        from semobj.display.passages import visible
         from semobj.models.embedded.download import DownloadRefused
 
         print(f"semobj: {visible(str(error))}", file=sys.stderr)
@@ -56,7 +56,7 @@ def _run(arguments: list[str]) -> int:
         case ["recipes", *rest]:
             from semobj.frontends import recipe_commands
 
-            return recipe_commands.main(rest)
+            print(recipe_commands.run(rest))
         case [name, "-h" | "--help"] if name in _COMMANDS:
             print(_usage(name))
         case ["demo"]:

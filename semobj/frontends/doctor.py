@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semobj import api, config, recipes
-from semobj.display.passages import visible
 from semobj.errors import EvaluationError, SemobjError, UsageError
 from semobj.frontends.mcp_extra import require_sdk
 from semobj.models import embedding
@@ -21,6 +20,7 @@ from semobj.models.embedded.model import EmbeddedModel, require_engine
 from semobj.models.files import bytes_in
 from semobj.models.hosted import HostedModel
 from semobj.models.protocol import Message, Model, Request
+from semobj.plaintext import visible
 from semobj.sandbox.isolation import guards_in_force, mode_for
 
 _REQUEST_SECONDS = 60

@@ -15,6 +15,7 @@ from semobj.frontends.probe_magics import ProbeMagics
 from semobj.frontends.recipe_magics import RecipeMagics
 from semobj.frontends.shell import is_notebook
 from semobj.frontends.tour_magics import TourMagics
+from semobj.plaintext import visible
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -87,7 +88,7 @@ def _print_text(
     from semobj.display import passages, terminal
 
     if len(printer.stack) > 1:  # inside a container, where many lines each would be too much
-        printer.text(passages.visible(repr(shown).partition("\n")[0]))
+        printer.text(visible(repr(shown).partition("\n")[0]))
     else:
         printer.text((passages.plain if in_notebook else terminal.coloured)(passages_of(shown)))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-import sys
 from collections.abc import Iterable, Iterator
 
 from prompt_toolkit import PromptSession
@@ -22,6 +21,8 @@ from semobj.errors import SemobjError, StorageError
 from semobj.exchanges import scrubbed
 from semobj.frontends import commands, paths, saving
 from semobj.frontends.chat import Chat
+from semobj.models.notice import announce
+from semobj.plaintext import visible
 from semobj.storage.documents import Format
 
 _HISTORY = Format("prompt history", 1)
@@ -54,7 +55,7 @@ def converse(chat: Chat) -> None:
 
 
 def _read(session: PromptSession[str], chat: Chat) -> str:
-    name = passages.visible(chat.place.name)
+    name = visible(chat.place.name)
     name = name if len(name) <= _NAME_WIDTH else f"...{name[-_NAME_WIDTH:]}"
     usage = chat.thread.conversation.usage
     total = passages.plain([passages.of_usage(usage)]) + "   " if usage.requests else ""
@@ -132,7 +133,7 @@ class _Completer(Completer):
 
 
 def _offered(texts: Iterable[str], typed: str) -> Iterator[Completion]:
-    return (Completion(passages.visible(text), -len(typed)) for text in texts)
+    return (Completion(visible(text), -len(typed)) for text in texts)
 
 
 class _History(History):
@@ -145,7 +146,7 @@ class _History(History):
         try:
             self._lines = self._read()
         except StorageError as error:
-            print(f"semobj: {passages.visible(str(error))}", file=sys.stderr)
+            announce(str(error))
 
     def _read(self) -> list[str]:
         if not self._file.exists():

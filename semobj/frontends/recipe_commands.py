@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 
 from semobj import recipes
-from semobj.display.passages import visible
-from semobj.errors import SemobjError, UsageError
+from semobj.errors import UsageError
+from semobj.plaintext import visible
 from semobj.recipes import store
 
 _HELP = """\
@@ -22,15 +21,6 @@ A recipe is the code of an answered semantic message. NAME is such as bestCustom
   export NAME [--method]   a plain Python function or method
 
 SEMOBJ_RECIPES=off or semobj.configure(recipes="off") switches recipes off."""
-
-
-def main(arguments: Sequence[str]) -> int:
-    try:
-        print(run(arguments))
-    except SemobjError as error:
-        print(f"semobj: {visible(str(error))}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    return 0
 
 
 def run(arguments: Sequence[str]) -> str:

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import sys
 
+from semobj.plaintext import visible
+
 
 def announce(text: str) -> None:
-    print(f"semobj: {text}", file=sys.stderr, flush=True)
+    # A notebook shows standard error in red, as if something had failed.
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel.")
+    print(f"semobj: {visible(text)}", file=sys.stdout if in_notebook else sys.stderr, flush=True)

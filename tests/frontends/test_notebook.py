@@ -39,6 +39,7 @@ def test_a_notebook_is_executed_and_its_outputs_are_saved(model, monkeypatch, is
         cell.outputs for cell in notebook.cells
     )
 
+    assert [output.name for output in asked if "semobj: using" in output.get("text", "")] == ["stdout"]
     work, answer = (output.data for output in asked if output.output_type != "stream")
     assert work["text/plain"] == "<i>Looking</i>\nevaluate:\n    len(obj)\n  -> 2"
     assert work["text/html"].startswith("<details>") and "&lt;i&gt;Looking" in work["text/html"]

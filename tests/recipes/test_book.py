@@ -6,7 +6,7 @@ import pytest
 
 import semobj
 from semobj import CannotAnswer, StorageError, UsageError, recipes, semantic
-from semobj.frontends.recipe_commands import main
+from semobj.frontends.cli import main
 from semobj.recipes import pinned
 from tests.library import Library
 
@@ -148,11 +148,11 @@ def test_the_commands_list_show_and_forget(model, library, capsys):
         ("list", "means: by topic"),
         ("forget booksOn", "Forgot 1"),
     ]:
-        assert main(command.split()) == 0
+        assert main(["recipes", *command.split()]) == 0
         assert said in capsys.readouterr().out
     semantic(library).booksOn("Poetry")
     assert len(server.requests) == 2
-    assert main(["show", "bookOn"]) == main(["shew"]) == 2
+    assert main(["recipes", "show", "bookOn"]) == main(["recipes", "shew"]) == 2
     assert "Did you mean 'booksOn'?" in capsys.readouterr().err
 
 
