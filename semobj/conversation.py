@@ -60,7 +60,8 @@ class Conversation:
     def __init__(self, subject: object, *, model: Model | None = None) -> None:
         self.subject = unwrap(subject)
         self._model = model
-        self._arguments: dict[str, object] = {}
+        self.arguments: dict[str, object] = {}
+        """What messages have passed, by the variable that their code knows it as."""
         self._exchanges: list[Exchange] = []
         self._changes: dict[int, Change] = {}
 
@@ -105,13 +106,13 @@ class Conversation:
 
     def adopt(self, question: Question, outcome: Outcome) -> Answer:
         """Make an answer part of the conversation, wherever it was found."""
-        self._arguments |= question.arguments
+        self.arguments |= question.arguments
         shown = self._record(_exchange(question, outcome, self.subject))
         return Answer(outcome.value, outcome.text, outcome.code, outcome.steps, outcome.usage, self, shown)
 
     def include(self, answer: Answer) -> Answer:
         """Go on from an answer that the subject gave in a conversation of its own, as to a message."""
-        self._arguments |= answer.conversation._arguments
+        self.arguments |= answer.conversation.arguments
         self._exchanges.append(answer.exchange)
         return replace(answer, conversation=self)
 
@@ -136,14 +137,14 @@ class Conversation:
 
     @property
     def _variables(self) -> dict[str, object]:
-        return {"obj": self.subject, **self._arguments}
+        return {"obj": self.subject, **self.arguments}
 
     def _working_on(self, question: Question) -> Generator[Event, None, Outcome]:
         settings = config.current()
         turns = self._turns(settings)
         if programs := [turn.code for turn in turns if not turn.is_prose]:
             question = replace(question, earlier_code=programs[-1])
-        self._arguments |= question.arguments
+        self.arguments |= question.arguments
         agent = Agent(self._model or choose_model(settings), settings, self._variables, question, turns)
         try:
             return (yield from agent.work())

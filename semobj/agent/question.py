@@ -91,7 +91,7 @@ def from_message(
     for label, value in [*((None, value) for value in positional), *named.items()]:
         is_secret = issubclass(type(value), str | bytes | int) and is_secret_name(label or name)
         # A small model does better with a short value in the sentence than with a name for it.
-        spelled_out = _is_short(value) and not is_secret and not structure_only
+        spelled_out = is_short(value) and not is_secret and not structure_only
         if spelled_out and label and label.isidentifier() and not keyword.iskeyword(label):
             variable = label
         else:  # The prefix keeps it from being shadowed by a loop over others of its class.
@@ -105,7 +105,7 @@ def from_message(
     return Question(sentence, arguments, is_message=True)
 
 
-def _is_short(value: object) -> bool:
+def is_short(value: object) -> bool:
     if type(value) is str:
         return len(value) <= 80 and redact(value) == value
     return type(value) in (int, float, bool, type(None))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from semobj.errors import EvaluationError, UsageError
 from semobj.frontends import saving
 from semobj.frontends.chat import Chat, Place
+from semobj.plaintext import visible
 
 if TYPE_CHECKING:
     from semobj.conversation import Answer
@@ -71,9 +72,11 @@ def _into(chat: Chat, path: str) -> None:
     from semobj.tools.code import Code
 
     if path:
+        _require_no_secret(path, chat.place)
         chat.place = _part(chat.place, path)
     else:
         answer = _last_answer(chat)
+        _require_no_secret(answer.code.strip().rpartition("\n")[2], chat.place)
         setup = Code(answer.code).with_result("obj = {}") or f"{answer.code}\nobj = answer"
         chat.place = Place("answer", answer.value, f"{chat.place.setup}\n{setup}", chat.place)
     chat.show_tree(chat.place)
@@ -89,17 +92,27 @@ def _back(chat: Chat, _: str) -> None:
 
 def _code(chat: Chat, _: str) -> bool:
     """Put the last code into the next cell."""
-    from semobj.display.passages import of_code, visible
+    from semobj.display.passages import of_code
 
     codes = [exchange.code for exchange in chat.thread.conversation.exchanges if exchange.code]
     if not codes:
         raise UsageError("There is no code yet. Ask a question first.")
-    code = visible(f"{chat.place.setup}\n{codes[-1]}".strip())
+    given = chat.thread.conversation.arguments
+    bindings = [_binding(name, given[name]) for name in given if re.search(rf"\b{name}\b", codes[-1])]
+    code = visible("\n".join([chat.place.setup, *bindings, codes[-1]]).strip())
     if chat.offer_code:
         chat.offer_code(code)
     else:
         chat.show(of_code(code))
     return bool(chat.offer_code)
+
+
+def _binding(name: str, value: object) -> str:
+    from semobj.agent.question import is_short
+
+    if is_short(value) and not name.startswith("given_secret"):
+        return f"{name} = {value!r}"
+    return f"{name} = ...  # the {type(value).__name__} that you passed"
 
 
 def _bind(chat: Chat, name: str) -> None:
@@ -179,6 +192,14 @@ def _last_answer(chat: Chat) -> Answer:
     if not chat.thread.answer:
         raise UsageError(f"{chat.place.name} has given no answer yet. Ask a question first.")
     return chat.thread.answer
+
+
+def _require_no_secret(way: str, place: Place) -> None:
+    """As a subject of its own, a secret would lose the name by which it is known to be one."""
+    from semobj.objects.secrets import is_secret_name
+
+    if name := next(filter(is_secret_name, re.findall(r"\w[\w -]*", way)), None):
+        raise UsageError(f"{name} counts as a secret, which a model must not see. Ask {place.name} instead.")
 
 
 def _part(place: Place, path: str) -> Place:

@@ -201,6 +201,23 @@ def test_the_conversation_moves_and_its_code_still_runs(run, shell, model):
     assert run(offered[0]).endswith("'INK'\n")
 
 
+def test_the_code_of_a_message_comes_with_its_arguments(run, shell, model):
+    offered = []
+    shell.set_next_input = offered.append
+    model.script(call("answer", code="sum(item.name == given_str for item in obj) + 40"))
+    run("count = items ? fortyPlusNumberNamed('ink')")
+    run("%ask /code")
+    assert run(offered[0]).endswith("41\n")
+
+
+@pytest.mark.parametrize("path", ["0.password", "[0]['credentials']", "[0]['credentials']['first']", ""])
+def test_the_conversation_does_not_move_into_a_secret(run, shell, model, path):
+    shell.user_ns["users"] = [{"password": "hunter2", "credentials": {"first": "swordfish"}}]
+    model.script(call("answer", code="obj[0]['credentials']"))
+    run("%ask users which credentials does the first have?")
+    assert "counts as a secret" in run(f"%ask /into {path}", fails=True)
+
+
 def test_saving_and_resuming_by_name(run, model, tmp_path):
     model.script(LENGTH, LENGTH)
     run("%ask numbers how many, zebra?")
