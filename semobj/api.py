@@ -86,6 +86,9 @@ def _prepared(
 def _asking_the_model(subject: object, question: Question, this: Send) -> Generator[Event, None, Answer]:
     from semobj.conversation import Conversation
 
+    for name in this.secret_arguments():
+        text = question.text.replace(repr(question.arguments[name]), f"`{name}`")
+        question = replace(question, text=text)
     if this.correction:
         question = replace(question, text=f"{question.text}: {this.correction}")
     # A recipe must not depend on what was said before, so each message opens a conversation.

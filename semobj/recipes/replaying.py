@@ -15,6 +15,7 @@ from semobj.config import Settings
 from semobj.errors import EvaluationError
 from semobj.objects.kinds import is_missing
 from semobj.objects.preview import preview
+from semobj.objects.secrets import is_secret_name
 from semobj.recipes import secrecy
 from semobj.recipes.drift import Inspection
 from semobj.recipes.recipe import Recipe
@@ -22,6 +23,8 @@ from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masked import run_masked
 from semobj.sandbox.program import run_program
 from semobj.tools.code import Code
+
+_parsed = functools.lru_cache(maxsize=256)(Code)  # A forked child finds here what its parent has parsed.
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Replay:
 
 def replayed(recipe: Recipe, variables: Mapping[str, object], settings: Settings, *, shown: bool) -> Replay:
     """Only a result that is to be `shown`, and so may reach a model later, has a preview."""
-    if not shown and settings.isolation != "none" and _names_no_secret(recipe.code):
+    if not shown and settings.isolation != "none" and _names_no_secret(recipe.code, variables):
         # A reason for failing could quote a secret, so that is left to the masked run.
         with contextlib.suppress(EvaluationError):
             job = functools.partial(_replayed_unmasked, recipe)
@@ -48,21 +51,27 @@ def replayed(recipe: Recipe, variables: Mapping[str, object], settings: Settings
         return Replay(doubt=f"its code failed ({str(error).rstrip('.')})")
 
 
+def _names_no_secret(code: str, variables: Mapping[str, object]) -> bool:
+    """An argument may name a field, as in `obj[given_str]`."""
+    texts = (one for name, one in variables.items() if name != "obj" and type(one) is str)
+    return _is_innocent(code) and not any(map(is_secret_name, texts))
+
+
 @functools.lru_cache(maxsize=256)
-def _names_no_secret(code: str) -> bool:
+def _is_innocent(code: str) -> bool:
     with contextlib.suppress(SyntaxError, ValueError):
-        return secrecy.names_no_secret(Code(code))
+        return secrecy.names_no_secret(_parsed(code))
     return False
 
 
 def _replayed_unmasked(recipe: Recipe, variables: dict[str, Any]) -> Replay | None:
-    seen = Inspection(recipe, code := Code(recipe.code), variables)
+    seen = Inspection(recipe, code := _parsed(recipe.code), variables)
     replay = _checked(recipe, code, seen, variables)
     return replay if not replay.doubt and secrecy.carries_no_secret(replay.value, seen) else None
 
 
 def _replayed(recipe: Recipe, structure_only: bool, variables: dict[str, Any]) -> Replay:
-    replay = _checked(recipe, code := Code(recipe.code), Inspection(recipe, code, variables), variables)
+    replay = _checked(recipe, code := _parsed(recipe.code), Inspection(recipe, code, variables), variables)
     return dataclasses.replace(replay, preview=preview(replay.value, structure_only=structure_only))
 
 

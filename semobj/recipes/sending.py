@@ -21,6 +21,7 @@ from semobj.recipes.recipe import Recipe
 from semobj.recipes.replaying import Replay, replayed
 from semobj.recipes.shape import kind_of
 from semobj.sandbox.isolation import run_isolated
+from semobj.sandbox.masks import MaskedSecret
 from semobj.tools.code import Code
 
 LONGEST_RECIPE = 100_000
@@ -61,6 +62,16 @@ class Send:
 
     def arguments_for(self, recipe: Recipe) -> dict[str, object]:
         return {one.variable: value for one, value in zip(recipe.parameters, self._values, strict=True)}
+
+    def secret_arguments(self) -> list[str]:
+        """Name the texts that look innocent, and are secrets by what the subject holds."""
+        given = self.arguments_for(self._blank)
+        if not (texts := {name: value for name, value in given.items() if type(value) is str}):
+            return []
+        try:
+            return run_isolated(_masked, {"obj": self._subject, **texts}, self._settings.always_isolated())
+        except EvaluationError:  # The question will meet the same fault, and report it.
+            return []
 
     def replay(self, *, shown: bool) -> tuple[Recipe, Replay] | None:
         """Return the first recipe that is right for the objects as they are now, with its result."""
@@ -117,6 +128,10 @@ class Send:
                 recipe = _widened(recipe, earlier)
         with _costing_only_the_caching():
             store.add(recipe)
+
+
+def _masked(variables: dict[str, Any]) -> list[str]:
+    return [name for name, value in variables.items() if name != "obj" and type(value) is MaskedSecret]
 
 
 def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> Recipe | str:
