@@ -30,9 +30,9 @@ class NotReusable(Exception):
 
 def parameter_for(label: str, variable: str, value: object, message: str) -> Parameter:
     kind = "None" if value is None else kind_of(value)
-    # Code that takes "2024Q1" apart would misread "2024-01".
+    # Code that takes "2024Q1" apart would misread "2024-01", and dates compare only if written alike.
     if type(value) is str and re.search(r"\d", value) and _spelled(value, label or message):
-        form = re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", value))
+        form = re.sub(r"\d" if terms.date_in(value) else r"\d+", "9", re.sub(r"[^\W\d]+", "a", value))
         kind += f" like {form[:20]}"
     return Parameter(label, kind, variable)
 
@@ -109,8 +109,8 @@ def _lifted(
     if any(node.arg == name for node in code.nodes(ast.arg)):
         return None
     lifted = Code(code.replaced((literals[0], name)))
-    # A text must be a value of the data, or the next one could not be checked against it.
-    if type(value) is str and not homes.get(name):
+    # A text must be a date or a value of the data, or the next one could not be checked.
+    if type(value) is str and not (homes.get(name) or terms.date_in(value)):
         return None
     other_texts = homes.keys() - {*values, *map(repr, plain)}
     units = (0, 1, *plain, *((100, 1000) if type(value) is str else ()))

@@ -16,7 +16,7 @@ from semobj.objects import words
 from semobj.objects.kinds import is_code, is_library_class
 from semobj.objects.state import fields_of
 from semobj.recipes import terms
-from semobj.recipes.drift import Inspection, is_named, said_in
+from semobj.recipes.drift import LARGEST_VOCABULARY, Inspection, is_named, said_in
 from semobj.recipes.recipe import Recipe
 from semobj.recipes.shape import VARIABLES
 from semobj.tools.code import Code
@@ -195,7 +195,8 @@ def _is_the_result(code: Code, key: str) -> bool:
 
 def _identifies(place: str, seen: Inspection) -> bool:
     is_unique = len(seen.texts[place]) == seen.look.counts[place] >= 5
-    return is_unique or bool(_IDENTIFIER.search(place))
+    # Among that many values, a new one that belongs with those in the code would go unnoticed.
+    return is_unique or len(seen.texts[place]) > LARGEST_VOCABULARY or bool(_IDENTIFIER.search(place))
 
 
 def _has_found_number(code: Code, given: set[float], seen: Inspection, has_explored: bool) -> bool:

@@ -13,9 +13,12 @@ from semobj.recipes.recipe import Recipe, Shape
 from semobj.recipes.shape import ABSENT, MARKS, MISSING, UNTIDY, Look, is_contents, kinds_in, place_name
 from semobj.tools.code import Code
 
-_LARGEST_VOCABULARY = 30
+LARGEST_VOCABULARY = 30
+_MOST_LISTED = 30
 _MINDS_MISSING = re.compile(r"\bNone\b|(is|not|drop|fill)_?(na|null|nan)|\b(null|coalesce|ifnull)\b", re.I)
 _MINDS_CASE = re.compile(r"\b(lower|upper|casefold|title)\(")
+_COMPARES = r"== {0}\b|\b{0} =="
+_SEARCHES = r"\b{0}(\.\w+\(\))* in |\.(startswith|endswith|contains|search)\({0}\b"
 
 
 class Inspection:
@@ -28,8 +31,13 @@ class Inspection:
         self.texts = {place: texts for place, texts in look.texts.items() if place not in arguments}
         """The distinct texts in each field that the program reads."""
         self._sought = {repr(text): text for text in terms.texts_of(code)}
-        free = (one.variable for one in recipe.parameters if not one.only)
-        self._given = {name: value for name in free if type(value := arguments[name]) is str}
+        self._free = [one.variable for one in recipe.parameters if not one.only]
+        # Any date may be asked about, whether or not it occurs.
+        self._given = {
+            name: value
+            for name in self._free
+            if type(value := arguments[name]) is str and not terms.date_in(value)
+        }
         for owner, fields in look.kinds.items():
             for field, kinds in fields.items():
                 texts = self.texts.get(place_name(owner, field), ())
@@ -37,9 +45,13 @@ class Inspection:
 
     def homes(self) -> dict[str, list[str]]:
         """Say where each text is found that the program looks for. A guess that is found nowhere has none."""
-        guesses = set(filter(self._is_guess, terms.compared_texts(self._code)))
+        guesses = set(map(repr, filter(self._is_guess, terms.compared_texts(self._code))))
+        guesses.update(name for name in self._given if self._is_used(_COMPARES, name))
         found = {name: self.places_of(text) for name, text in (self._sought | self._given).items()}
-        return {name: places for name, places in found.items() if places or self._sought.get(name) in guesses}
+        return {name: places for name, places in found.items() if places or name in guesses}
+
+    def _is_used(self, pattern: str, name: str) -> bool:
+        return bool(re.search(pattern.format(name), ast.unparse(self._code.tree)))
 
     def _is_guess(self, text: str) -> bool:
         """A date, a pattern, a field's name or a part of some value is none."""
@@ -55,10 +67,12 @@ class Inspection:
 
     def vocabulary(self, homes: Mapping[str, list[str]]) -> dict[str, list[str]]:
         places = {place for some in homes.values() for place in some or self.texts}
-        return {
+        # The model has written this code for these arguments, though the data lacks them.
+        absent = {name: [terms.digest(text)] for name, text in self._given.items() if not homes.get(name)}
+        return absent | {
             place: sorted(map(terms.digest, self.texts[place]))
             for place in sorted(places)
-            if len(self.texts[place]) <= _LARGEST_VOCABULARY
+            if len(self.texts[place]) <= LARGEST_VOCABULARY
         }
 
     def changes(self) -> Iterator[str]:
@@ -74,6 +88,11 @@ class Inspection:
                 yield f"{meant} writes {text!r} differently now"
             elif name in self._recipe.homes:
                 yield from self._changed_vocabulary(name, text)
+        for name in self._free:
+            listed = f"{name}[]"
+            for text in sorted(self.texts.get(listed, ()))[:_MOST_LISTED]:
+                if self.places_of(text) == [listed] and (meant := self._respelled(text, listed)):
+                    yield f"{meant} writes {text!r} differently"
 
     def has_unseen_argument(self) -> bool:
         """Tell whether an argument should be a value of the data, and the sample lacks it."""
@@ -111,20 +130,22 @@ class Inspection:
             for line in self._code.text.splitlines()
         )
 
-    def _respelled(self, text: str) -> str | None:
+    def _respelled(self, text: str, own_place: str = "") -> str | None:
         if _MINDS_CASE.search(self._code.text) or self._is_field(text):
             return None
         wanted = _folded(text)
         if not wanted or self._recipe.homes.get(repr(text)) == []:
             return None
-        return next((place for place, texts in self.texts.items() if wanted in map(_folded, texts)), None)
+        places = (place for place, texts in self.texts.items() if wanted in map(_folded, texts))
+        return next((place for place in places if place != own_place), None)
 
     def _changed_vocabulary(self, name: str, text: str) -> Iterator[str]:
         homes = self._recipe.homes[name]
         is_there = any(text in self.texts.get(place, ()) for place in homes or self.texts)
         if name in self._given:
             is_known = is_there or self._was_there(name, text) or self.look.sampled.intersection(homes)
-            yield from [] if is_known else [f"{text!r} is no value of {homes[0]}"]
+            if homes and not is_known and not self._is_searched_for(name, text):
+                yield f"{text!r} is no value of {homes[0]}"
         # A value that the message names means itself, whatever other values there are.
         elif not (is_there and is_named(text, self._recipe)):
             for place in homes or self.texts:
@@ -134,14 +155,19 @@ class Inspection:
                 if not set(known or ()).issuperset(map(terms.digest, self.texts.get(place, ()))):
                     yield f"{place} has a value that the recipe has not seen"
 
+    def _is_searched_for(self, name: str, text: str) -> bool:
+        """Tell whether the code takes the argument as a part of a value, and it is one."""
+        values = (one for place in self._recipe.homes[name] for one in self.texts.get(place, ()))
+        return self._is_used(_SEARCHES, name) and any(text.casefold() in one.casefold() for one in values)
+
     def _was_filled(self, place: str) -> bool:
         return any(
             place_name(owner, one) == place for owner, all_ in self._recipe.shape.items() for one in all_
         )
 
     def _was_there(self, name: str, text: str) -> bool:
-        homes = self._recipe.homes.get(name, ())
-        return any(terms.digest(text) in self._recipe.vocabulary.get(place, ()) for place in homes)
+        places = (name, *self._recipe.homes.get(name, ()))
+        return any(terms.digest(text) in self._recipe.vocabulary.get(place, ()) for place in places)
 
 
 def is_named(text: str, recipe: Recipe) -> bool:

@@ -41,7 +41,7 @@ class Recipe:
     homes: dict[str, list[str]] = field(default_factory=dict)
     """For each text that the code looks for, the fields in which it was found."""
     vocabulary: dict[str, list[str]] = field(default_factory=dict)
-    """Digests of the texts that those fields held, where they held only a few."""
+    """Digests of the texts that those fields held, where they held only a few; and of absent arguments."""
     notes: dict[str, list[str]] = field(default_factory=dict)
     """For each class, digests of the docstring and hint that told the model what its fields mean."""
     pinned_in: Path | None = None

@@ -10,6 +10,7 @@ import enum
 import functools
 import math
 import numbers
+import re
 from collections import Counter, deque
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, repeat
@@ -20,7 +21,7 @@ from semobj.objects.adapters import Column, Value, adapter_for
 from semobj.objects.kinds import is_a, is_code, is_scalar_class, per_class
 from semobj.objects.state import fields_of
 from semobj.recipes.recipe import Shape
-from semobj.recipes.terms import digest, names_among
+from semobj.recipes.terms import date_in, digest, names_among
 from semobj.sandbox.identity import by_class, hashable_classes, unseen
 from semobj.sandbox.masks import MaskedSecret, address
 
@@ -75,6 +76,12 @@ def _class_kind(cls: type) -> str:
     return cls.__name__
 
 
+def _text_kind(text: str) -> str:
+    """Code that compares or slices dates is right for one way of writing them."""
+    form = re.sub(r"\d", "9", re.sub(r"\b\d\d\b", "9", date_in(text)))
+    return f"str like {form}" if form else "str"
+
+
 class Look:
     """What the variables are like now. `learned` settles which dicts are records and which are maps."""
 
@@ -109,7 +116,9 @@ class Look:
         kinds = self.kinds.setdefault(place.owner, {}).setdefault(place.field, set())
         groups = by_class(place.values)
         groups.pop(MaskedSecret, None)
-        kinds.update([ABSENT] if groups.pop(object, None) else [], map(_class_kind, groups))
+        kinds.update([ABSENT] if groups.pop(object, None) else [])
+        for cls, group in groups.items():
+            kinds.update(map(_text_kind, _few(group)) if cls is str and place.is_read else [_class_kind(cls)])
         if place.is_read:
             self._read(place, groups, kinds)
         is_root = place.owner == VARIABLES and place.field == "obj"

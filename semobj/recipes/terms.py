@@ -12,6 +12,14 @@ from semobj.tools.code import Code
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"|`([^`]*)`")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 _QUERY = re.compile(r"\bselect\b.*\bfrom\b|\w`? ?(==|!=|[<>]=?) ?[\w'\"@]", re.IGNORECASE | re.DOTALL)
+_DATE = re.compile(
+    r"(\d{4}([-/.]\d\d?){2}|(\d\d?[-/.]){2}\d{4}|(19|20)\d\d-\d\d|\d\d?/(19|20)\d\d)(?=$|[T ]\d\d?:)"
+)
+
+
+def date_in(text: str) -> str:
+    """Return the date that a text begins with, if only a time of day follows, and else nothing."""
+    return found[0] if (found := _DATE.match(text)) else ""
 
 
 def is_query(text: str) -> bool:

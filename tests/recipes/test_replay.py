@@ -250,6 +250,74 @@ def test_an_argument_of_another_sort_asks_again(model, library, other):
     assert semantic(library).countFor(given=other) == 3
 
 
+def test_an_argument_that_the_data_lacks_is_asked_about_once(model):
+    server = model("sum(job['state'] == given_str for job in obj)")
+    send = semantic(jobs("open", "done", "open")).numberOfJobs
+    assert [send(state) for state in ("open", "failed", "failed", "done", "failed")] == [2, 0, 0, 1, 0]
+    assert len(server.requests) == 2
+
+
+def test_code_written_for_an_absent_argument_does_not_find_nothing_for_any_other(model):
+    model("sum(job['state'] == given_str for job in obj)", "sum(job['cost'] > 1 for job in obj if given_str)")
+    send = semantic(jobs("open", "done")).numberOfJobs
+    assert [send(kind) for kind in ("failed", "done", "costly")] == [0, 1, 2]
+
+
+def test_a_search_takes_any_part_of_a_value(model):
+    server = model("sum(given_str.lower() in job['state'].lower() for job in obj)")
+    send = semantic(jobs("open", "done", "open")).countWith
+    assert [send(part) for part in ("open", "OPEN", "op", "ne")] == [2, 2, 2, 1]
+    assert len(server.requests) == 1
+
+
+def test_a_listed_argument_in_another_spelling_asks_again(model):
+    model(
+        "sum(job['state'] in given_list for job in obj)",
+        "sum(job['state'] in [one.lower() for one in given_list] for job in obj)",
+    )
+    send = semantic(jobs("open", "done", "open")).countIn
+    assert [send(states) for states in (["open"], ["done", "lost"], ["Open"])] == [2, 1, 2]
+
+
+DAYS = [{"day": day} for day in ("2024-01-05", "2024-03-07", "2023-03-07")]
+
+
+@pytest.mark.parametrize("start", ["given_str", "'2024-01-05'"])
+def test_any_date_may_be_given_if_it_is_written_alike(model, start):
+    server = model(f"sum(row['day'] >= {start} for row in obj)", call("decline", reason="unsure"))
+    send = semantic(DAYS).countSince
+    assert [send(day) for day in ("2024-01-05", "2024-02-01", "2020-02-02")] == [2, 1, 3]
+    assert len(server.requests) == 1
+    for other in ("01-02-2024", "2024-2-1"):
+        with pytest.raises(CannotAnswer):
+            send(other)
+
+
+@pytest.mark.parametrize("holder", [list, pandas.DataFrame])
+def test_dates_that_the_data_writes_in_another_way_ask_again(model, capsys, holder):
+    code = "max(row['day'] for row in obj)" if holder is list else "obj['day'].max()"
+    model(code, call("decline", reason="unsure"))
+    assert semantic(holder(DAYS)).latestDay() == "2024-03-07"
+    assert semantic(holder([*DAYS, {"day": "2025-11-30"}])).latestDay() == "2025-11-30"
+    with pytest.raises(CannotAnswer):
+        semantic(holder([{"day": "07/03/2024"}, {"day": "27/03/2020"}])).latestDay()
+    assert "now holds str like 9/9/9999" in capsys.readouterr().err
+
+
+def test_a_choice_among_many_values_is_not_kept(model):
+    lands = [*(f"Land {first}{second}" for first in "abcdef" for second in "uvwxyz"), "France", "Spain"]
+    model("sum(order['land'] in ('France', 'Spain') for order in obj)")
+    assert semantic([{"land": land} for land in lands * 2]).europeanOrders() == 4
+    assert recipes.known() == []
+
+
+def test_a_notice_spells_out_escape_sequences_of_the_data(model, capsys):
+    model("len(obj)")
+    semantic(jobs("open", "done", "open")).numberOfJobs()
+    semantic([job | {"\x1b[2J": 1} for job in jobs("open", "done", "open")]).numberOfJobs()
+    assert "obj[].\\x1b[2J is new" in capsys.readouterr().err
+
+
 TODAY = date.today()
 
 
@@ -406,6 +474,22 @@ def test_stored_code_that_was_altered_gets_no_secret(model, monkeypatch, code):
     semantic(users).numberOfUsers()
     store.add(dataclasses.replace(recipes.known()[0], code=code))
     assert semantic(users).numberOfUsers() == 1
+
+
+def test_an_argument_that_names_a_secret_field_does_not_read_it(model):
+    model("len(obj[given_str])")
+    send = semantic({"name": "Ann", "password": "hunter2-xyz"}).lengthOf
+    assert send("name") == 3
+    with pytest.raises(CannotAnswer):
+        send("password")
+
+
+def test_a_secret_of_the_subject_that_is_passed_as_an_argument_stays_from_the_model(model):
+    server = model(call("decline", reason="secret"))
+    user = {"name": "Ann", "password": "hunter2-xyz"}
+    with pytest.raises(CannotAnswer):
+        semantic(user).anyMatch(user["password"], near="Bath")
+    assert "hunter2" not in str(server.requests) and "near 'Bath'" in str(server.requests)
 
 
 def test_a_replay_that_can_carry_no_secret_does_not_mask_the_graph(model, monkeypatch):
