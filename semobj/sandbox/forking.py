@@ -13,12 +13,13 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, MappingView, Sequence, Set, Sized
 from itertools import compress, count
 from pathlib import Path
 from typing import Any, NoReturn
 
 from semobj.errors import EvaluationError
+from semobj.objects.kinds import is_library_class, is_scalar_class, per_class
 from semobj.sandbox.audit import install_audit_hook
 from semobj.sandbox.child import NEEDS_PINS, Task, detach, failure, framed, outcome, perform
 from semobj.sandbox.databases import connections_among, guard_connection, open_files_read_only
@@ -37,6 +38,8 @@ _FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
 def run_forked(task: Task, nearby: dict[int, object], whole: bool, code: str | None) -> Any:
     """Run the task in a child. `nearby` and `whole` are a `glance` at its variables."""
     connections = connections_among(nearby.values())
+    for kind in set(map(type, nearby.values())):
+        _classify(kind)
     # An id is only sure to name the same object in both processes if that object is held across the fork.
     # Holding a large graph is slow, so the job runs with its near part, and again only if it needs more.
     if whole or not task.live:
@@ -56,6 +59,15 @@ def run_forked(task: Task, nearby: dict[int, object], whole: bool, code: str | N
         for oldest in list(_pins_needed)[:-_PROGRAMS_KEPT]:
             _pins_needed.pop(oldest, None)
     return value
+
+
+@per_class
+def _classify(kind: type) -> None:
+    """Fill the caches that jobs consult. What a child works out is lost with it, and costs milliseconds."""
+    is_scalar_class(kind)
+    is_library_class(kind)
+    for abstract in (Iterator, Mapping, MappingView, Sequence, Set, Sized):
+        issubclass(kind, abstract)
 
 
 def _reply_of_child(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copyreg
 import enum
+import functools
 import gc
 import pickle
 import sqlite3
@@ -66,12 +67,15 @@ class _Packer:
         self._pins, self._whole = pins, whole
         self._key = key
         self._forked = forked
-        # A forked child froze the collector, which therefore lists only what was made since.
-        self._young: Container[int] = set(map(id, gc.get_objects())) if forked else ()
         self._made: dict[int, tuple[int]] = {}
         self._kept: list[object] = []
         self._numbers = (*loaded_classes("decimal", "Decimal"), *loaded_classes("numpy", "number", "bool_"))
         self._tables = loaded_classes("pandas", "DataFrame", "Series")
+
+    @functools.cached_property
+    def _young(self) -> Container[int]:
+        # A forked child froze the collector, which therefore lists only what was made since.
+        return set(map(id, gc.get_objects())) if self._forked else ()
 
     def part(self, value: Any) -> Any:
         kind = type(value)
