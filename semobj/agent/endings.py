@@ -70,15 +70,17 @@ def _computed(code: str, text: str, inquiry: Inquiry) -> Work:
 
 def _explained(text: str, inquiry: Inquiry) -> Work:
     kind = route_of(inquiry.question, inquiry.subject, inquiry.bench.sketch).kind
-    if kind in ("data", "selection") and form_of(inquiry.question.text) in ("count", "amount", "moment"):
-        return _blocked("", "This question asks for a value. Compute it with `answer`, or call `decline`.")
     if not text.strip():
         return _blocked("", "The text is empty.")
     checked = yield from explanation.check(text, inquiry)
     if checked.failures:
         return _blocked("", checked.objections)
     remark = "The model did not read the items one by one." * (kind in ("summary", "selection"))
-    return explanation.explained(f"{checked.text}\n\n{remark}", checked.snippets, inquiry)
+    proposal = explanation.explained(f"{checked.text}\n\n{remark}", checked.snippets, inquiry)
+    if kind in ("data", "selection") and form_of(inquiry.question.text) in ("count", "amount", "moment"):
+        doubt = Finding("This question asks for a value, and these words were not computed.")
+        return dataclasses.replace(proposal, trial=dataclasses.replace(proposal.trial, findings=(doubt,)))
+    return proposal
 
 
 def _blocked(code: str, why: str) -> Proposal:

@@ -66,15 +66,17 @@ def explained(text: str, snippets: Sequence[Snippet], inquiry: Inquiry) -> Propo
     return Proposal(Trial(code, value=explanation, preview=explanation.text), explanation.text, "explained")
 
 
-def run_snippet(code: str, inquiry: Inquiry) -> Generator[Event, None, Snippet]:
+def run_snippet(
+    code: str, inquiry: Inquiry, above: Sequence[Snippet] = ()
+) -> Generator[Event, None, Snippet]:
     """Run one snippet as a step of the work, or raise `EvaluationError`."""
     yield Experiment("snippet", code)
     try:
-        snippet = try_snippet(code, inquiry.bench)
+        snippet = try_snippet(code, inquiry.bench, above)
     except EvaluationError as error:
         said = "It failed." if inquiry.bench.structure_only else redact(str(error))
         yield inquiry.step("snippet", code, said, failed=True)
-        raise EvaluationError(said) from None
+        raise EvaluationError(said) from error
     yield inquiry.step("snippet", snippet.code, snippet.result)
     return snippet
 
@@ -91,21 +93,15 @@ def check(
     failures = []
     for offer in offers:
         try:
-            ran[offer] = yield from run_snippet(offer.code, inquiry)
+            ran[offer] = yield from run_snippet(offer.code, inquiry, list(ran.values()))
         except EvaluationError as error:
-            # Prose may show how an error comes about, if it names that error.
-            raised = re.match(r"\w+(Error|Exception)\b", str(error))
-            if offer.is_block or not raised or raised[0] not in text:
+            if not _is_excused(offer, error, text, inquiry):
                 failures.append((offer, str(error)))
     examples = [*calls, *(one.code for one in offers if not rewriting.is_rewrite(one.code, inquiry.subject))]
     for offer, snippet in reversed(ran.items()):
         try:
             if offer.is_block:
-                text = (
-                    text[: offer.start]
-                    + _block(snippet, offer.code not in examples, examples, inquiry)
-                    + text[offer.end :]
-                )
+                text = offer.replaced_in(text, _block(snippet, offer.code not in examples, examples, inquiry))
         except EvaluationError as error:
             failures.append((offer, str(error)))
     return Checked(text, tuple(ran.values()), tuple(failures))
@@ -133,6 +129,19 @@ def fenced(code: str, language: str = "python") -> str:
     return f"```{language}\n{code}\n```"
 
 
+def _is_excused(offer: Offer, error: EvaluationError, text: str, inquiry: Inquiry) -> bool:
+    """Prose may show how an error comes about, if it names that error, and may leave names to its reader."""
+    # A name that a small model leaves undefined is more often made up than left out.
+    if (
+        offer.may_be_a_fragment
+        and not inquiry.profile.is_guided
+        and str(error.__cause__).startswith("NameError")
+    ):
+        return True
+    raised = re.match(r"\w+(Error|Exception)\b", str(error))
+    return bool(not offer.is_block and raised and raised[0] in text)
+
+
 def _block(snippet: Snippet, is_rewrite: bool, examples: Sequence[str], inquiry: Inquiry) -> str:
     if not is_rewrite or not (diff := rewriting.diff_of(snippet.code, inquiry.subject)):
         return fenced(snippet.code)
@@ -143,7 +152,7 @@ def _block(snippet: Snippet, is_rewrite: bool, examples: Sequence[str], inquiry:
         and route_of(inquiry.question, inquiry.subject, inquiry.bench.sketch).kind == "rewrite"
     ):
         raise EvaluationError(found.difference)
-    named = ", ".join("an example here" if "\n" in one else f"`{one}`" for one in found.same)
+    named = ", ".join(map(rewriting.named, found.same))
     tested = f"Both versions give the same result for {named}." if named else UNCOMPARED
     # A diff would show the source, and an explanation goes back to the model with the next question.
     shown = fenced(snippet.code) if inquiry.bench.structure_only else fenced(diff, "diff")

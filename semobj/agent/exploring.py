@@ -129,6 +129,9 @@ class Exploring(Strategy):
         self.held_back.append(trial)
         if trial.blocked:
             self.observed(call, trial.objections)
+        elif proposal.basis == "explained":
+            advice = "Compute it with `answer`, or decline. If only free text holds it, send the same again."
+            self.observed(call, f"Held back: {trial.objections}\n{advice}")
         else:
             advice = "Mend the code, or send it again unchanged if it is right."
             self.observed(call, f"Result: {trial.preview}\nHeld back: {trial.objections}\n{advice}")

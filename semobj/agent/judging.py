@@ -16,7 +16,7 @@ from semobj.agent.trial import try_program
 from semobj.errors import CannotAnswer, EvaluationError
 from semobj.models.budget import Budget
 from semobj.objects import words
-from semobj.tools.items import Items, read_items
+from semobj.tools.items import Items, read_items, repeats_choice
 
 _Verdicts: TypeAlias = Generator[Event, None, list[str] | None]
 """Ends with the texts that fit, or with None if one got no verdict, since that does not count as read."""
@@ -57,6 +57,16 @@ def select(code: str, criterion: str, ending: str, inquiry: Inquiry) -> Work:
     trial = dataclasses.replace(trial, findings=tuple(one for one in trial.findings if one.blocks))
     account = f"{_account(items, items.count)} In the model's judgement, {len(positions):,} of them fit."
     return Proposal(trial, account, "judged")
+
+
+def with_inherited_basis(proposal: Proposal, inquiry: Inquiry) -> Proposal:
+    """A program that picks what the model chose in an earlier turn is no surer than that choice."""
+    earlier = (turn.code for turn in inquiry.turns if turn.code)
+    is_computed = proposal.basis == "computed" and not inquiry.question.is_command
+    if not is_computed or not any(repeats_choice(proposal.trial.code, code) for code in earlier):
+        return proposal
+    said = f"{proposal.text}\nThis rests on the model's earlier judgement.".lstrip()
+    return Proposal(proposal.trial, said, "judged")
 
 
 def summarise(code: str, inquiry: Inquiry) -> Work:

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from semobj.agent import toolbox
+from semobj.agent import judging, toolbox
 from semobj.agent.endings import carry_out
 from semobj.agent.events import Basis, Event, Experiment, Status, Step
 from semobj.agent.guiding import guide
@@ -65,6 +65,7 @@ class Agent:
         bench = Workbench(self._variables, self._settings, self._question.text, profile.sketch_room, embed)
         inquiry = Inquiry(self._model, self._budget, profile, bench, self._question, self._turns)
         accepted = yield from guide(inquiry, pursue) if profile.is_guided else pursue(inquiry)
+        accepted = judging.with_inherited_basis(accepted, inquiry)
         trial, steps = accepted.trial, tuple(inquiry.steps)
         text = accepted.text or trial.preview
         return Outcome(trial.value, text, trial.preview, trial.code, steps, self.usage, accepted.basis)

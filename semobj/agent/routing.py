@@ -35,6 +35,8 @@ _ABOUT_CODE = (
     r"^where (do|does|did) .+ come from$|^where .*\btime\b|^(is|are) there (a|any) (bug|problem)",
     r"\b(responsibilit\w+|responsible for$|collaborat\w+|bottlenecks?|purpose)\b",
     r"^summari[sz]e|^what should\b",
+    r"(^|[,.;:!?-] |\b(and|so|please|you) )(fix|mend|repair|correct|debug)\b",
+    r"^(this|it|you)( \w+)? ((is|are|looks?|seems?) (wrong|broken|buggy)|do(es)?( not|n.t) work)\b",
     r"^(how (do|can|could|should|would) (i|we)|how to) (fix|avoid|prevent|solve|speed|make .* faster)\b",
 )
 _WAYS = (

@@ -93,9 +93,7 @@ def _call(frame: FrameType, line: int, is_focus: bool, structure_only: bool) -> 
     if is_focus or is_user_file(code.co_filename):
         variables = variables_of(frame)
         # The variables of the current line matter most.
-        own = [
-            name for name in variables if name.isidentifier() and (is_focus or name not in code.co_freevars)
-        ]
+        own = [name for name in variables if is_focus or name not in code.co_freevars]
         names = sorted(own, key=lambda name: name not in linecache.getline(code.co_filename, line))
         for name in names[: _MOST_VARIABLES if is_focus else 3]:
             shown = preview(variables[name], 120 if is_focus else 60, structure_only=structure_only)

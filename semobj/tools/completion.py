@@ -23,11 +23,13 @@ _ALIASES = {"np": "numpy", "pd": "pandas", "pl": "polars", "nx": "networkx"}
 _MODULES = "ast calendar collections email inspect itertools json logging math os re statistics sys traceback"
 
 
-def completed(text: str, variables: Collection[str], bindings: Mapping[str, str]) -> str:
+def completed(
+    text: str, variables: Collection[str], bindings: Mapping[str, str], *, keeps_print: bool = False
+) -> str:
     """Return the snippet with the imports and definitions that it takes for granted."""
     text = textwrap.dedent(text.replace("\r\n", "\n")).strip()
     try:
-        text = _ending_in_a_value(_parsed(text))
+        text = _ending_in_a_value(_parsed(text), keeps_print)
         known = {*variables, *dir(builtins)}
         # A definition can itself use a name that needs one.
         while found := [
@@ -96,8 +98,10 @@ def _free_names(code: Code, known: Collection[str]) -> list[str]:
     return list(dict.fromkeys(n.id for n in code.nodes(ast.Name) if n.id not in bound and n.id not in known))
 
 
-def _ending_in_a_value(code: Code) -> str:
+def _ending_in_a_value(code: Code, keeps_print: bool) -> str:
     match code.tree.body[-1:]:
+        case [ast.Expr()] if keeps_print:
+            return code.text
         case [ast.Expr(ast.Call(ast.Name("print"), [value])) | ast.Return(ast.expr() as value) as last]:
             return code.replaced((last, ast.unparse(value)))
         case [ast.Assign([ast.Name(name)])]:

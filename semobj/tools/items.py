@@ -22,6 +22,7 @@ from semobj.tools.hints import run_with_hints
 
 MOST_ITEMS = 20_000
 _FEWEST_SERIALS, _FEWEST_WORDS = 20, 2.5
+_CHOICE = "# The model read the candidates, and chose these.\nchosen = "
 _NUMBER = re.compile(r"[(\[#]?\d+[)\]]?")
 
 
@@ -53,7 +54,20 @@ class Items:
             if self.listing == "{}"
             else f"[candidates[i] for i in {list(positions)}]"
         )
-        return f"{listed}\n# The model read the candidates, and chose these.\nchosen = {picks}"
+        return f"{listed}\n{_CHOICE}{picks}"
+
+
+def repeats_choice(code: str, earlier: str) -> bool:
+    """Tell whether a program writes out positions that a model chose for an earlier one."""
+    if _CHOICE not in earlier:
+        return False
+    chosen = set(re.findall(r"\d+", earlier.rpartition(_CHOICE)[2].partition("\n")[0]))
+    written = (
+        set(map(ast.unparse, node.elts))
+        for node in ast.walk(Code(code).tree)
+        if isinstance(node, ast.List | ast.Tuple | ast.Set)
+    )
+    return _CHOICE in code or any(positions and positions <= chosen for positions in written)
 
 
 def read_items(

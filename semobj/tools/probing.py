@@ -10,6 +10,7 @@ from semobj.errors import UsageError
 from semobj.objects.preview import clip, structure
 from semobj.objects.secrets import redact
 from semobj.tracing.example import Example, Outcome
+from semobj.tracing.placing import place
 from semobj.tracing.probes import Probe, normal, split
 from semobj.tracing.probing import function_named, run_probes
 from semobj.tracing.profiling import measure
@@ -18,6 +19,7 @@ from semobj.tracing.run import Hit, Run
 from semobj.tracing.summary import detail, summary
 
 RUN_TOOLS = ("probe", "hits", "ran", "history", "profile")
+NOT_PROBED = "Not probed: "
 
 _LONGEST = 3000
 _HITS_PER_PAGE = 20
@@ -37,14 +39,24 @@ class RunTools:
         Separate them with `;`. A variable is recorded at every read and binding. Variants: `total:12` (one
         line), `qty when qty < 0`, `stack: x`, `thread: x`, `time: f(x)`, `count: x`.
         """
-        if not (probes := [Probe.of(text) for text in split(expressions)]):
+        if not (texts := split(expressions)):
             raise UsageError("Name at least one expression, such as a variable of the function.")
         try:
             target = function_named(function, self._variables)
         except UsageError:
             target = self._record(example).function(function)
+        probes, problems = [], []
+        for text in texts:
+            try:
+                place([(target, probe := Probe.of(text))])
+                probes.append(probe)
+            except UsageError as error:
+                problems.append(self._shareable(error))
+        if not probes:
+            raise UsageError("\n".join(dict.fromkeys(problems)))
         run = self._run(example, {target: probes})
-        return self._report(run.outcome, *summary(run, self._show))
+        left_out = (NOT_PROBED + " ".join(problem.split()) for problem in problems)
+        return self._report(run.outcome, *left_out, *summary(run, self._show))
 
     def hits(self, expression: str = "", where: str = "", page: int = 1) -> str:
         """List the hits of the last `probe` in order of execution: all, or one expression's.
@@ -111,10 +123,7 @@ class RunTools:
         try:
             run = run_probes(self._example(code), probes, self._variables, self._settings, masked=True)
         except UsageError as error:
-            problem, _, nearest = redact(str(error)).partition(" The nearest ones are: ")
-            if self._structure_only:  # Source may hold values.
-                nearest = "; ".join(one for one in nearest.split("; ") if one.isidentifier())
-            raise UsageError(problem + f" The nearest ones are: {nearest}" * bool(nearest)) from None
+            raise UsageError(self._shareable(error)) from None
         if self._structure_only:
             run = dataclasses.replace(
                 run, remarks=("A condition raised, which counted as false.",) * bool(run.remarks)
@@ -122,6 +131,12 @@ class RunTools:
         run.hand_over()
         self.runs.append(run)
         return run
+
+    def _shareable(self, error: UsageError) -> str:
+        problem, _, nearest = redact(str(error)).partition(" The nearest ones are: ")
+        if self._structure_only:  # Source may hold values.
+            nearest = "; ".join(one for one in nearest.split("; ") if one.isidentifier())
+        return problem + f" The nearest ones are: {nearest}" * bool(nearest)
 
     def _line(self, hit: Hit) -> str:
         place = f"#{hit.order} {hit.function}:{hit.line}"

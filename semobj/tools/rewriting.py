@@ -18,7 +18,7 @@ from semobj.objects.sketch import Sketch
 from semobj.sandbox.program import run_program
 from semobj.source.cells import parsed, source_of
 from semobj.tools.code import Code, names_in
-from semobj.tools.snippets import function_of, scope_of
+from semobj.tools.snippets import function_of, functions_in, scope_of
 from semobj.tools.workbench import Workbench
 
 _COMPARED_CHARACTERS, _MOST_VARIATIONS = 100_000, 40
@@ -26,13 +26,8 @@ _COMPARED_CHARACTERS, _MOST_VARIATIONS = 100_000, 40
 
 def is_rewrite(code: str, subject: object) -> bool:
     """Tell whether the code defines the subject, a function, anew."""
-    function, tree = function_of(subject), parsed(code)
-    definitions = (
-        node
-        for node in (tree.body if tree else ())
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    )
-    return function is not None and any(node.name == function.__name__ for node in definitions)
+    function = function_of(subject)
+    return function is not None and function.__name__ in functions_in(code)
 
 
 def diff_of(rewrite: str, subject: object) -> str:
@@ -71,7 +66,7 @@ def compare(rewrite: str, examples: Sequence[str], bench: Workbench) -> Comparis
     with contextlib.suppress(EvaluationError):
         others = [one for one in outcomes(varied) if one[1].works] if varied else []
     differences = [
-        f"The rewrite changes the result of {call}: from {old.preview} to {new.preview}."
+        f"The rewrite changes the result of {named(call)}: from {old.preview} to {new.preview}."
         for call, old, new in [*given, *others]
         if old.digest != new.digest
     ]
@@ -80,6 +75,12 @@ def compare(rewrite: str, examples: Sequence[str], bench: Workbench) -> Comparis
         differences.append(f"The rewrite has no parameter {lost[0]}.")
     same = tuple(call for call, old, new in given if old.works and old.digest == new.digest)
     return Comparison(same, "".join(differences[:1]))
+
+
+def named(example: str) -> str:
+    """Name an example within a sentence, without its comments."""
+    *earlier, last = ast.unparse(Code(example).tree).split("\n")
+    return "the example that ends in " * bool(earlier) + f"`{last.strip()}`"
 
 
 def _variations(example: str) -> Iterator[str]:

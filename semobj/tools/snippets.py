@@ -7,7 +7,7 @@ import contextlib
 import inspect
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -33,6 +33,7 @@ _CODE = re.compile(
     r"|(?P<bare>\bobj(?:\.\w+)+\((?:[^()\n]|\([^()\n]*\))*\)|^[ \t]*[\w.\[\]'\"]+(?:\(| = )[^`\n]*$)",
     re.DOTALL | re.MULTILINE,
 )
+_MARGIN = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?")
 _FILLS_A_CACHE = re.compile(r"(^|\.)_\w+: None -> ")
 _LONGEST_RESULT = 400
 
@@ -54,39 +55,71 @@ class Offer:
     start: int
     end: int
     is_block: bool
+    is_span: bool
+    """It stands between backticks in a sentence."""
+
+    def replaced_in(self, text: str, block: str) -> str:
+        """Put a block in the offer's place, as far indented, so that it stays inside its list item."""
+        before = text[: self.start].rpartition("\n")[2]
+        margin = re.sub(r"\S", " ", before) if _MARGIN.fullmatch(before) else ""
+        return text[: self.start] + textwrap.indent(block, margin).lstrip() + text[self.end :]
+
+    @property
+    def may_be_a_fragment(self) -> bool:
+        """Whether names may be left to the reader, as in `console.print(obj)` or `self.cache = {}`."""
+        match tree.body if not self.is_block and (tree := parsed(self.code)) else []:
+            case [ast.Expr(ast.Call(ast.Attribute()) as call)]:
+                return "obj" in names_in(call)
+            case [ast.Assign() | ast.AugAssign()]:
+                return self.is_span
+        return False
 
 
 def offers_in(text: str, quotable: str) -> Iterator[Offer]:
-    """Yield each block of code, and each call or assignment in the prose that does not quote `quotable`."""
-    quotable = "".join(quotable.split())
+    """Yield each block of code, and each call or assignment in prose that quotes no block or `quotable`."""
+    blocks = (found["block"] for found in _CODE.finditer(text) if _is_code_block(found))
+    quotable = "".join("".join([quotable, *blocks]).split())
     for found in _CODE.finditer(text):
         code = textwrap.dedent(found["block"] or found["span"] or found["bare"] or "").strip()
-        is_block = found["block"] is not None and found["label"].lower() not in ("text", "txt", "output")
-        if code and (is_block or (_acts(code) and "".join(code.split()) not in quotable)):
-            yield Offer(code, *found.span(), found["block"] is not None)
+        if code and (_is_code_block(found) or (_acts(code) and "".join(code.split()) not in quotable)):
+            yield Offer(code, *found.span(), found["block"] is not None, found["span"] is not None)
+
+
+def _is_code_block(found: re.Match[str]) -> bool:
+    return found["block"] is not None and found["label"].lower() not in ("text", "txt", "output")
 
 
 def _acts(code: str) -> bool:
-    """Tell code to run from the mention of a name, a signature or a formula."""
-    for node in ast.walk(tree) if (tree := parsed(code)) else ():
+    """Tell code to run from the mention of a name, a signature, a formula, or code with a part left out."""
+    nodes = list(ast.walk(tree)) if (tree := parsed(code)) else []
+    indices = {part for node in nodes if isinstance(node, ast.Subscript) for part in ast.walk(node.slice)}
+    if any(isinstance(node, ast.Constant) and node.value is ... and node not in indices for node in nodes):
+        return False
+    for node in nodes:
         if isinstance(node, ast.Assign | ast.AugAssign | ast.Delete | ast.Import | ast.ImportFrom):
             return True
-        if isinstance(node, ast.Call):
-            constants = (one.value for one in ast.walk(node) if isinstance(one, ast.Constant))
-            if "obj" in names_in(node) or any(value is not ... for value in constants):
-                return True
+        if isinstance(node, ast.Call) and (
+            "obj" in names_in(node) or any(isinstance(one, ast.Constant) for one in ast.walk(node))
+        ):
+            return True
     return False
 
 
-def try_snippet(code: str, bench: Workbench) -> Snippet:
-    """Run a snippet, with the imports that it takes for granted, or raise `EvaluationError`."""
+def try_snippet(code: str, bench: Workbench, above: Sequence[Snippet] = ()) -> Snippet:
+    """Run a snippet, with the imports that it takes for granted, or raise `EvaluationError`.
+
+    Where the subject is code, a function that a snippet `above` defines anew takes the place of the old one.
+    """
     subject = bench.variables["obj"]
     if is_code_subject(subject):
         # Reading a frame's locals here would undo what was assigned to them in a debugger.
         if not isinstance(subject, Stacked):
-            code = completed(code, {*bench.variables, *scope_of(subject)}, bench.sketch.bindings)
-        return Snippet(code, bench.run(_result_in_scope, code, code=code))
-    code = bench.complete(_with_imports(code, subject))
+            code = completed(
+                code, {*bench.variables, *scope_of(subject)}, bench.sketch.bindings, keeps_print=True
+            )
+        mends = [one.code for one in above if functions_in(one.code)]
+        return Snippet(code, bench.run(_result_after, mends, code, code="\n".join([*mends, code])))
+    code = bench.complete(_with_imports(code, subject), keeps_print=True)
     # A rehearsal also takes a write to a file, which it names and leaves undone. A failure is told below.
     with contextlib.suppress(EvaluationError):
         change = rehearse(code, bench.variables, bench.settings)
@@ -94,7 +127,7 @@ def try_snippet(code: str, bench: Workbench) -> Snippet:
         if edits and not change.empty:
             shown = "the object" if bench.structure_only else "\n".join(edits)
             return Snippet(code, clip(redact(shown), _LONGEST_RESULT), changes=True)
-    return Snippet(code, bench.run(_result_in_scope, code, code=code))
+    return Snippet(code, bench.run(_result, code, code=code))
 
 
 def _with_imports(code: str, subject: object) -> str:
@@ -112,8 +145,32 @@ def _with_imports(code: str, subject: object) -> str:
     return with_definitions(code, imports)
 
 
-def _result_in_scope(code: str, sketch: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
-    ran = run_with_hints(code, sketch, structure_only, scope_of(variables["obj"]) | variables)
+def functions_in(code: str) -> list[str]:
+    """Return the names of the functions that the code defines."""
+    body = tree.body if (tree := parsed(code)) else []
+    return [node.name for node in body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+
+
+def _result_after(
+    mends: list[str], code: str, sketch: Sketch, structure_only: bool, variables: dict[str, Any]
+) -> str:
+    scope = scope_of(variables["obj"]) | variables
+    with contextlib.ExitStack() as restoring:
+        for mend in mends:
+            names = functions_in(mend)
+            made = run_with_hints(f"{mend}\n[{', '.join(names)}]", sketch, structure_only, scope).value
+            for name, new in zip(names, made, strict=True):
+                if function := function_of(old := scope.get(name)):
+                    scope |= {key: new for key in (name, "obj") if scope[key] is old}
+                    # Its callers look it up in their module, which is the user's own if nothing is isolated.
+                    if function.__globals__.get(name) is old:
+                        restoring.callback(function.__globals__.update, {name: old})
+                        function.__globals__[name] = new
+        return _result(code, sketch, structure_only, scope)
+
+
+def _result(code: str, sketch: Sketch, structure_only: bool, variables: dict[str, Any]) -> str:
+    ran = run_with_hints(code, sketch, structure_only, variables)
     if ran.value is None and ran.printed and not structure_only:
         return clip(redact(ran.printed.rstrip()), _LONGEST_RESULT)
     return preview(ran.value, _LONGEST_RESULT, structure_only=structure_only)

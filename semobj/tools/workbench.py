@@ -56,8 +56,10 @@ class Workbench:
             # A repr, property or length that hangs or crashes must not make the object unaskable.
             self.sketch = run_isolated(functools.partial(job, run_code=False), variables, settings)
 
-    def complete(self, code: str) -> str:
-        return completed(with_removal(code, self.sketch), self.variables, self.sketch.bindings)
+    def complete(self, code: str, *, keeps_print: bool = False) -> str:
+        return completed(
+            with_removal(code, self.sketch), self.variables, self.sketch.bindings, keeps_print=keeps_print
+        )
 
     def run(
         self, job: Callable[..., T], *arguments: object, code: str | None = None, live: bool = False

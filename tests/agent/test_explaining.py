@@ -263,3 +263,72 @@ def test_the_tools_for_code_are_offered_once_the_model_turns_to_code(scripted, l
     assert "probe" not in tools(server, 0) and {"probe", "profile", "follow", "tour"} < tools(server, 1)
     assert "Shelf" in followed.output and "410" in probed.output and "410" in hits.output
     assert not profiled.failed
+
+
+def test_a_block_stays_inside_its_list_item(scripted):
+    text = "1. In place:\n   ```python\n   if obj:\n       obj.sort()\n   ```\n"
+    text += "2. ```python\n   sorted(obj)\n   ```"
+    scripted([say(text)])
+    assert ask([3, 1], "how do I sort you?").text == text
+
+
+@pytest.mark.parametrize(("subject", "code"), [([3, 1], "print(obj)"), (positives, "print(obj([3, 1]))")])
+def test_a_final_print_is_shown_and_run_as_written(scripted, subject, code):
+    scripted([say(block(code))])
+    answer = ask(subject, "how do I print that?")
+    assert (answer.text, answer.value.snippets[0].result) == (block(code), "[3, 1]")
+
+
+def count_positives(numbers):
+    return len(positives(numbers))
+
+
+@both_isolations
+def test_calls_below_a_mend_run_the_new_function(scripted, isolation):
+    new = "def positives(numbers):\n    return [n for n in numbers if n >= 0]"
+    codes = ["positives([0])  # before", new, "positives([0])  # after", "obj([0])", "count_positives([0])"]
+    server = scripted([say("\n".join(map(block, codes)))], isolation=isolation)
+    answer = ask(positives, "this is wrong for zero, fix it")
+    assert "found.append(number)" in shown(server) and "whole new `def`" in shown(server)
+    assert [one.result for one in answer.value.snippets] == ["[]", "None", "[0]", "[0]", "1"]
+    assert "the result of `positives([0])`: from [] to [0]." in answer.text
+
+
+def test_words_for_a_value_go_back_once(scripted):
+    server = scripted(itertools.repeat(call("explain", text="On 14 Dec. Bring keys.")))
+    answer = ask({"body": "It moves to 14 Dec. Bring keys."}, "when is the handover?")
+    assert (answer.basis, answer.text, len(server.requests)) == ("explained", "On 14 Dec. Bring keys.", 2)
+    assert "asks for a value" in shown(server)
+
+
+@pytest.mark.parametrize("share", ["values", "structure"])
+def test_a_fragment_in_prose_is_no_offer(scripted, share):
+    fragments = (
+        "`a, b, c = ...`, `obj.insert(0, ...)`, `console.print(obj)`, `self.seen = {}`, `divmod(n, 2)`"
+    )
+    text = f"See {fragments}.\n" + block("n = len(obj)\ndivmod(n, 2)")
+    scripted([say(text)], share=share)
+    answer = ask([3, 1], "how do I use you?")
+    assert answer.text == text and len(answer.value.snippets) == 1
+
+
+@pytest.mark.parametrize(
+    "offer", ["`obj.grow(size)`", "`grow(obj)`", "`obj[..., 0] = 1`", block("out.show(obj)")]
+)
+def test_a_fragment_excuses_no_made_up_member_and_no_block(scripted, offer):
+    scripted([say(offer), say("I cannot.")])
+    assert ask([3, 1], "how do I grow you?").text == "I cannot."
+
+
+def test_an_exception_is_sketched_once(scripted):
+    def caught():
+        try:
+            [int(text) for text in ["x"]]
+        except ValueError as error:
+            trace = error.__traceback__
+            return [kept := error, trace][0] and kept
+
+    server = scripted([say("It is no number.")])
+    ask(caught(), "why did this happen?")
+    assert shown(server).count("frames = ") == 1 and "f_locals['trace']" in shown(server)
+    assert "f_locals['kept']" not in shown(server) and "'.0'" not in shown(server)

@@ -157,3 +157,14 @@ def test_a_small_model_computes_the_figures_of_a_plot(scripted, library):
     )
     answer = ask(library, "plot pages per book title")
     assert answer.value.png.startswith(b"\x89PNG") and "plt.bar(" in answer.code
+
+
+def test_a_follow_up_that_repeats_the_chosen_positions_is_judged_too(scripted):
+    picking = "chosen = [obj[i] for i in [0, 2]]\n"
+    codes = [f"{picking}len(chosen)", f"{picking}max(chosen, key=len)", "len(obj)"]
+    judging = [call("judge", items="obj", criterion="about speed"), say("1 yes\n2 no\n3 yes")]
+    scripted([*judging, *(call("answer", code=code) for code in codes)])
+    count = ask(["slow page", "ugly page", "very slow search"], "which are about speed?").ask("how many?")
+    assert (count.value, count.basis) == (2, "judged") and "earlier judgement" in count.text
+    assert count.ask("which of those is longest?").basis == "judged"
+    assert count.ask("how many are there in all?").basis == "computed"

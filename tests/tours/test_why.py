@@ -1,12 +1,16 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 import semobj
 from benchmarks.cases import bugs
 from semobj import CannotAnswer, UsageError, config
+from semobj.agent.debugging.choosing import Choosing
+from semobj.agent.debugging.evidence import Evidence
 from semobj.agent.debugging.failures import diagnosing_failure
 from semobj.models.choice import choose_model
+from semobj.models.protocol import Message, Reply, Usage
 from semobj.tours.causes.suspects import investigate
 from semobj.tours.driving import drive
 from semobj.tracing.example import Example
@@ -199,3 +203,56 @@ def test_a_failure_is_diagnosed_only_if_it_happens_again(paying, scripted):
     assert tour.stops[0].function == "parse"
     once = iter([0])
     assert search_for(lambda: paying["share"](7, next(once))) is None
+
+
+def test_a_fix_and_an_expected_value_are_kept_apart_from_what_was_observed(paying, scripted):
+    cause = {"function": "parse", "line": 3}
+    server = scripted(
+        [
+            call("probe", example="owed(bills)", function="parse", expressions="text * 19.9; text; ("),
+            call("conclude", **cause, explanation="The sum is 12.5 instead of 19.9."),
+            call("conclude", **cause, explanation="The sum is 12.5.", proposal="Read commas, to get 19.9."),
+        ]
+    )
+    summary = why(paying).summary
+    probed, refused = (request["messages"][-1]["content"] for request in server.requests[1:])
+    assert probed.count("Not probed") == 2 and "no expression text * 19.9" in probed and "'7,40'" in probed
+    assert "No run has shown 19.9" in refused and "`proposal`" in refused
+    assert summary == "The sum is 12.5. The model's proposal, not tested: Read commas, to get 19.9."
+
+
+REPEATING = """\
+class Basket:
+    items = []
+    def add(self, item):
+        self.items.append(item)
+        return len(self.items)
+
+def fill():
+    return Basket().add("a") + Basket().add("b")
+
+def wage(hours):
+    return [hours * 10]
+"""
+
+
+def test_no_note_repeats_itself_or_another(cell, scripted):  # noqa: F811
+    scripted([], share="structure")
+    names = cell(REPEATING)
+    notes = [stop.note for stop in why(names, "fill()", "why too many?").stops]
+    assert "belongs to the class" in notes[0] and "line 2 of Basket" in notes[1]
+    tour = why(names, "wage(16)", "why 160?")
+    assert tour.stops[0].note == "`hours * 10` is 160." and tour.summary.endswith("is 160.")
+
+
+@pytest.mark.parametrize(("scores", "first"), [((1, 0.95), 0), ((1, 1), 1), ((0.5, 0.3), 1)])
+def test_a_small_model_overrules_the_ranking_only_where_that_is_undecided(paying, scores, first):
+    example, settings = Example.of("owed(bills)", paying), config.current()
+    findings = investigate(example, "why?", settings)
+    suspects = [replace(one, score=score) for one, score in zip(findings.suspects, scores, strict=False)]
+    evidence = Evidence(example, "why?", paying, replace(findings, suspects=suspects), settings)
+    work = Choosing(evidence).work(lambda _: Reply(Message("assistant", "2. It is here."), Usage()))
+    next(work)
+    with pytest.raises(StopIteration) as end:
+        next(work)
+    assert end.value.value.stops[0] == suspects[first].stop

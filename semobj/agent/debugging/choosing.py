@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ _EXAMPLE_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
 _MOST_OFFERED = 4
 _SHARED_WORDS = 3
 _CLOSE = 0.85
-"""The share of the best score with which a suspect comes first if the model chooses it."""
+"""The share of the best score with which a suspect is offered beside a telling one."""
 _TELLING = 0.7
 """Below this score a suspect only lies on the way of the data, so the model's choice always comes first."""
 
@@ -50,7 +51,11 @@ class Choosing:
         reply = re.match(r"\W*(\d)[\s.:)*-]*(.*)", said, re.DOTALL)
         if not reply or not 0 < int(reply[1]) <= len(offered):
             return Verdict(stops)
-        stops.insert(0, stops.pop(int(reply[1]) - 1))
+        chosen = int(reply[1]) - 1
+        # The ranking is right more often than a small model, whose sentence is then about another line.
+        if best >= _TELLING and not math.isclose(evidence.suspects[chosen].score, best):
+            return Verdict(stops)
+        stops.insert(0, stops.pop(chosen))
         explanation = " ".join(reply[2].split())
         # A sentence that takes up nothing of its line's evidence is a guess, or only repeats the symptom.
         known = words.stems(f"{evidence.question} {evidence.ending}")

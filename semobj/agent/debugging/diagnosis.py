@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from semobj.agent.debugging.choosing import Choosing, Verdict
-from semobj.agent.debugging.evidence import Evidence, likeliest
+from semobj.agent.debugging.evidence import Evidence, likeliest, without_repeats
 from semobj.agent.debugging.experimenting import Experimenting
 from semobj.agent.profiles import PROFILES, profile_for
 from semobj.config import Settings, current
@@ -91,7 +91,7 @@ def _tour(evidence: Evidence, *remarks: str, verdict: Verdict | None = None, com
     return Tour(
         question=evidence.question,
         summary=verdict.explanation or likeliest(first),
-        stops=(first, *(one for one in others if one not in weak))[:_MOST_STOPS],
+        stops=tuple(without_repeats([first, *(one for one in others if one not in weak)]))[:_MOST_STOPS],
         remarks=(*evidence.remarks, *remarks),
         complete=complete,
     )

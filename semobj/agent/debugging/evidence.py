@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from semobj.config import Settings
@@ -23,6 +23,7 @@ _RETESTED = 5
 _LITERAL = re.compile(
     r"""(?<!\w)'([^']*)'(?!\w)|"([^"]*)"|\u2018(.*?)\u2019|\u201c(.*?)\u201d|\b(None|True|False)\b|(?<![\w.])(-?\d+(?:\.\d+)?)"""
 )
+_CIRCULAR = re.compile(r"\A((`[^`]+`) (?:is|gives) .*\.) It reaches [^`]+ as \2\.")
 _LINE_NUMBER = re.compile(r"\b(?:lines?|suspects?|option) \d+(?:(?:, | and | to |-)\d+)*", re.IGNORECASE)
 
 
@@ -92,7 +93,19 @@ class Evidence:
 
 
 def likeliest(stop: Stop) -> str:
-    return f"The likeliest cause is in {stop.function}. {stop.note}"
+    return f"The likeliest cause is in {stop.function}. {without_repeats([stop])[0].note}"
+
+
+def without_repeats(stops: Iterable[Stop]) -> list[Stop]:
+    """Word the notes for reading in this order: none repeats itself, or one before it."""
+    first_with: dict[str, Stop] = {}
+    worded = []
+    for stop in stops:
+        note = _CIRCULAR.sub(r"\1", stop.note)
+        if (first := first_with.setdefault(note, stop)) is not stop:
+            note = f"This line has a part in what was seen at line {first.line} of {first.function}."
+        worded.append(replace(stop, note=note))
+    return worded
 
 
 def described(stop: Stop) -> str:

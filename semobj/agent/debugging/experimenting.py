@@ -7,13 +7,13 @@ from typing import Any
 
 from semobj.agent import briefing
 from semobj.agent.debugging.choosing import Ask, Verdict
-from semobj.agent.debugging.evidence import Evidence, described
+from semobj.agent.debugging.evidence import Evidence, described, likeliest, without_repeats
 from semobj.agent.toolbox import arguments_of, spec_of
 from semobj.errors import EvaluationError, UsageError
 from semobj.models.protocol import Message, Request, ToolCall
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
-from semobj.tools.probing import RUN_TOOLS, RunTools
+from semobj.tools.probing import NOT_PROBED, RUN_TOOLS, RunTools
 from semobj.tours.tour import Observed, Stop
 from semobj.tracing.sources import Source, first_line, live_functions
 from semobj.tracing.trace import Function
@@ -59,8 +59,11 @@ class Experimenting:
         numbers = range(first_line(node), node.end_lineno + 1) if node else ()
         return clip(redact("".join(f"{number} {source.lines[number - 1]}" for number in numbers)), 3000)
 
-    def conclude(self, function: str, line: int, explanation: str) -> str:
-        """Name the line that should be changed, and explain briefly with values that a run showed."""
+    def conclude(self, function: str, line: int, explanation: str, proposal: str = "") -> str:
+        """Name the line that should be changed, and explain briefly with values that a run showed.
+
+        `proposal` is for what no run showed: a fix, or the value that was expected.
+        """
         evidence, name = self._evidence, function.strip()
         stops = [one.stop for one in evidence.suspects]
         cause = next(
@@ -73,8 +76,14 @@ class Experimenting:
         )
         cause = cause or self._probed(self._function(name), line)
         if missing := evidence.unobserved(explanation):
-            raise UsageError(f"No run has shown {', '.join(missing)}. Probe for it, or leave it out.")
-        self._verdict = Verdict([cause, *(one for one in stops if one is not cause)], explanation.strip())
+            raise UsageError(
+                f"No run has shown {', '.join(missing)}. Probe for it, or leave it out. "
+                "If it belongs to a fix or an expected value, move that to `proposal`."
+            )
+        summary = explanation.strip() or likeliest(cause)
+        if proposal.strip():
+            summary += f" The model's proposal, not tested: {proposal.strip()}"
+        self._verdict = Verdict([cause, *(one for one in stops if one is not cause)], summary)
         return "Accepted."
 
     def _probed(self, function: Function, line: int) -> Stop:
@@ -102,7 +111,10 @@ class Experimenting:
         # An example of the model's own could return any value that it likes.
         if call.name in RUN_TOOLS:
             is_own = arguments.get("example", "").strip() not in ("", self._evidence.example.code)
-            self._evidence.seen.append(result.partition("\n")[2] if is_own else result)
+            # What could not be probed is the model's own text too.
+            self._evidence.seen += [
+                one for one in result.split("\n")[is_own:] if not one.startswith(NOT_PROBED)
+            ]
         return result
 
     def _function(self, name: str) -> Function:
@@ -116,7 +128,7 @@ class Experimenting:
 
     def _briefing(self) -> str:
         evidence = self._evidence
-        stops = [one.stop for one in evidence.suspects[:_MOST_OFFERED]]
+        stops = without_repeats(one.stop for one in evidence.suspects[:_MOST_OFFERED])
         ran = dict.fromkeys(one.name for one in evidence.trace.own_functions() if not one.name.endswith(">"))
         lines = [f"Example: {evidence.example.code}", f"It {evidence.ending}."]
         lines += [f"  in {one.function}, line {one.line}" for one in evidence.trace.outcome.stack[1:][-6:]]

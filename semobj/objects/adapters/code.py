@@ -33,7 +33,8 @@ def exception(error: BaseException, code: str) -> Iterator[Part]:
         yield Value(f"{code}.__context__", error.__context__)
     # A cause's frames would double the sketch, and mostly lie in library code.
     if error.__traceback__ is not None and not code.endswith(("__cause__", "__context__")):
-        yield from _traceback(error.__traceback__, f"{code}.__traceback__")
+        parts = _traceback(error.__traceback__, f"{code}.__traceback__")
+        yield from (part for part in parts if not (isinstance(part, Value) and part.value is error))
 
 
 @adapter(TracebackType)
@@ -55,6 +56,8 @@ def frame(frame: FrameType, code: str) -> Iterator[Part]:
 
 
 def _frames(source: str, entries: Sequence[tuple[FrameType, int]], innermost: str) -> Iterator[Part]:
+    if ".f_locals[" in source:  # A stack that a frame holds leads back to that frame, and `frames` is taken.
+        return
     names = [frame.f_code.co_name for frame, _ in entries]
     yield Column(f"frames = {source}", (), note="outermost first")
     yield Column("[frame.f_code.co_name for frame in frames]", [names])
@@ -69,7 +72,8 @@ def _frames(source: str, entries: Sequence[tuple[FrameType, int]], innermost: st
 def variables_of(frame: FrameType) -> dict[str, object]:
     """Return a frame's locals. Of a module or a cell, which holds much else, the data that its code names."""
     if frame.f_code.co_name != "<module>":
-        return dict(frame.f_locals)
+        # The compiler has variables of its own, such as a comprehension's `.0`.
+        return {name: value for name, value in frame.f_locals.items() if name.isidentifier()}
     names = frame.f_code.co_names or list(frame.f_locals)  # A copy has no code, and holds only those.
     named = {name: frame.f_locals[name] for name in names if name in frame.f_locals}
     return {name: value for name, value in named.items() if not name.startswith("_") and not is_code(value)}
