@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from semobj import config
 from semobj.agent.events import Basis, Step
 from semobj.agent.question import Turn
 from semobj.models.protocol import Usage
-from semobj.objects.secrets import hide, occurrences, redact
+from semobj.objects.secrets import scrubbed
 from semobj.storage.documents import Format
 from semobj.tools.tabulation import Table
 
@@ -61,21 +60,8 @@ def load(path: str | os.PathLike[str]) -> tuple[str, list[Exchange]]:
     )
 
 
-def scrubbed(text: str) -> str:
-    """Return text that is fit to be written to a file."""
-    return redact(hide(text, occurrences(text, [config.current().api_key or ""])))
-
-
 def _record(exchange: Exchange) -> dict[str, Any]:
-    return {**_redacted(dataclasses.asdict(exchange)), "png": base64.b64encode(exchange.png).decode()}
-
-
-def _redacted(part: Any) -> Any:
-    if isinstance(part, dict):
-        return {name: _redacted(value) for name, value in part.items()}
-    if isinstance(part, list | tuple):
-        return [_redacted(item) for item in part]
-    return scrubbed(part) if isinstance(part, str) else part
+    return {**scrubbed(dataclasses.asdict(exchange)), "png": base64.b64encode(exchange.png).decode()}
 
 
 def _exchange(saved: dict[str, Any]) -> Exchange:

@@ -128,7 +128,7 @@ class Drafting(Strategy):
         if logprob is not None and self._attempt.sees_failures:
             logprob -= _COPYING_DISCOUNT
         for name in (finding.absent for finding in trial.findings):
-            if name and words.stems(name) & words.stems(self.question.text):
+            if name and set() < words.stems(name) <= words.stems(self.question.text):
                 self._jury.hear_absence(name)
         self._jury.hear(trial, jury.weight_of(logprob), may_repeat=may_repeat)
         self._decide()

@@ -103,6 +103,8 @@ def _records_of(code: Code) -> tuple[list[ast.stmt], str, str] | None:
             return (before, member[-1], f"[{member[-1]} {clauses}]") if member else None
         for node in ast.walk(statement):
             match node:
+                case ast.ListComp(_, [ast.comprehension(iter=ast.List() | ast.Tuple())]):
+                    return None  # positions that a model chose; the answer itself is the records
                 case ast.GeneratorExp(_, loops) | ast.ListComp(_, loops) if isinstance(
                     loops[-1].target, ast.Name
                 ):

@@ -18,10 +18,10 @@ from prompt_toolkit.styles import Style
 from semobj import config
 from semobj.display import passages
 from semobj.errors import SemobjError, StorageError
-from semobj.exchanges import scrubbed
 from semobj.frontends import commands, paths, saving
 from semobj.frontends.chat import Chat
 from semobj.models.notice import announce
+from semobj.objects.secrets import scrubbed
 from semobj.plaintext import visible
 from semobj.storage.documents import Format
 

@@ -6,6 +6,9 @@ import functools
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
+
+from semobj import config
 
 HIDDEN = "<secret>"
 Span = tuple[int, int]
@@ -192,3 +195,14 @@ def hide(text: str, spans: Iterable[Span]) -> str:
 def redact(text: str) -> str:
     """Return the text with each secret in it replaced by `HIDDEN`. Takes linear time."""
     return hide(text, [*secret_spans(text), *occurrences(text, environment_secrets())])
+
+
+def scrubbed(part: Any) -> Any:
+    """Return text, or JSON data that holds text, in a form that is fit to be written to a file."""
+    if isinstance(part, dict):
+        return {name: scrubbed(value) for name, value in part.items()}
+    if isinstance(part, list | tuple):
+        return [scrubbed(item) for item in part]
+    if isinstance(part, str):
+        return redact(hide(part, occurrences(part, [config.current().api_key or ""])))
+    return part

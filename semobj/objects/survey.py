@@ -127,6 +127,9 @@ class Survey:
         ((describe, values),) = by_kind.items()
         remark = "; ".join(filter(None, [place.remark, "or None" * (len(values) < len(place.values))]))
         place = replace(place, values=values, remark=remark)
+        if describe == self._mappings and place.depth == 0 and not isinstance(values[0], dict):
+            for name, found in computed_values(type(values[0]), values, {}).items():
+                self._describe(place.part(f"{place.code}.{name}", found, name, in_library=True))
         if describe == self._objects:
             # Waiting lets a collection of the same class go first, where the fields read best.
             is_working = place.name.startswith("_") or not any(peers.field_names(values[0]))
@@ -425,6 +428,7 @@ class Survey:
                 name = self._fresh(words.identifier(kind))
                 test = f"type({place.code}).__name__ == {kind!r}"
                 self.bindings[name] = f"next({place.code} {loop.clauses} if {test})"
+                self.bindings.setdefault(kind, f"type({name})")
                 own = replace(place, code=name, loop=None, lines=self.lines)
                 self._fields(own, [record], "{}.{}")
                 for field in record.keys() - shared:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from semobj.models.protocol import Usage
-from semobj.objects.secrets import redact
+from semobj.objects.secrets import scrubbed
 from semobj.source.navigation.codebase import Codebase, short_name
 from semobj.source.navigation.parsing import Source
 from semobj.storage.documents import Format
@@ -23,7 +23,7 @@ _FORMAT = Format("tour", 1)
 def save(tour: Tour, path: str | os.PathLike[str]) -> Path:
     fields = dataclasses.asdict(dataclasses.replace(tour, resumer=None))
     del fields["resumer"]
-    return _FORMAT.save(path, _without_secrets(fields))
+    return _FORMAT.save(path, scrubbed(fields))  # a tour is made to be passed on, and quotes source
 
 
 def load(path: str | os.PathLike[str]) -> Tour:
@@ -33,15 +33,6 @@ def load(path: str | os.PathLike[str]) -> Tour:
         dataclasses.replace(finder.find(stop), path=tuple(map(finder.find, stop.path))) for stop in tour.stops
     )
     return dataclasses.replace(tour, stops=tuple(stops))
-
-
-def _without_secrets(value: Any) -> Any:
-    """A saved tour is made to be passed on, and it quotes source."""
-    if isinstance(value, dict):
-        return {name: _without_secrets(part) for name, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_secrets(part) for part in value]
-    return redact(value) if isinstance(value, str) else value
 
 
 def _typed(value: object, kind: type[T]) -> T:

@@ -371,6 +371,14 @@ def test_dates_as_text_in_a_frame_are_parsed_when_a_program_needs_that():
     assert tried(frame, "?", "(obj['due'].dt.year == 2024).sum()").value == 1
 
 
+def test_the_largest_file_is_not_its_size_and_a_name_is_not_a_number():
+    files = [{"path": "a", "file_size_mm": 3}, {"path": "b", "file_size_mm": 5}]
+    code = "max(one['file_size_mm'] for one in obj)"
+    assert tried(files, "largest file", code).value is files[1]
+    assert tried(files, "largest file size", code).value == 5
+    assert "asks for a name" in tried(files, "name of the first", "obj[0]['file_size_mm']").objections
+
+
 def test_several_rows_may_be_asked_for_by_their_number():
     frame = pd.DataFrame({"minutes": [3, 9, 5]})
     assert not tried(frame, "Which two took the most minutes?", "obj.nlargest(2, 'minutes')").findings

@@ -38,6 +38,7 @@ _FORMS: tuple[tuple[Form, str], ...] = (
     ("truth", r"^(is|are|was|were|does|do|did|has|have|can)\b(?!.* or )(?! you\b)"),
 )
 _DISTINCT = ("different", "distinct", "unique", "uniq")
+_A_NAME = re.compile(r"^(what('s| is) )?(the )?name of\b|\b(called|in words)\W*$", re.IGNORECASE)
 _TALLIES = ("len", "sum", "count", "mean", "nunique")
 
 
@@ -88,6 +89,8 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
         yield Finding(f"The question asks how many, and the result is a {kind}.", fix)
     elif form == "amount" and not _is_number(value) and not isinstance(value, datetime.timedelta):
         yield Finding(f"The question asks for an amount, and the result is a {kind}.")
+    elif _is_number(value) and form is None and _A_NAME.search(question):
+        yield Finding("The question asks for a name, and the result is a number.")
     elif form == "truth" and not _is_truth(value):
         yield Finding(f"The question asks yes or no, and the result is a {kind}.")
     elif form == "moment" and _is_number(value) and value > 1e8:

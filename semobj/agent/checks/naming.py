@@ -13,6 +13,7 @@ from semobj.objects import words
 from semobj.objects.kinds import is_scalar
 from semobj.objects.sketch import Sketch
 from semobj.objects.state import fields_of
+from semobj.objects.units import is_unit
 from semobj.tools.code import Code, Finding
 
 _HEAD = re.compile(r"^(?:which|what) (\w+) |^(?:the )?(\w+) (?:with|having) ")
@@ -90,7 +91,9 @@ def _measure_for_thing(code: Code, text: str) -> Finding | None:
         ):
             measure, member = ast.unparse(each.elt), ast.unparse(each.generators[-1].target)
             asked = words.stems(found["noun"])
-            own = words.stems(re.split(r"\W+", measure.rstrip("'\"])"))[-1]) - words.stems(member)
+            # Of `file_size_kb`, it is the size that is measured.
+            measured = [word for word in words.split(measure) if not is_unit(word)][-1:]
+            own = set(map(words.stem, measured)) - words.stems(member)
             if asked & (own | _MEASURES) or not member.isidentifier():
                 return None
             members = ast.unparse(ast.GeneratorExp(ast.Name(member), each.generators))
