@@ -14,7 +14,7 @@ from typing import Any
 from semobj.errors import EvaluationError
 from semobj.objects.kinds import is_a, is_missing, is_scalar
 from semobj.objects.preview import preview
-from semobj.objects.secrets import is_secret_name, redact
+from semobj.objects.secrets import HIDDEN, is_secret_name, redact
 from semobj.objects.sketch import Sketch
 from semobj.objects.state import fields_of
 from semobj.tools.code import Code
@@ -88,7 +88,8 @@ def read_items(
     else:
         fields = names
         texts = ["; ".join(_entry(name, field) for name, field in record.items()) for record in records]
-    texts = [" ".join(redact(text[: longest + 500]).split()) for text in texts]
+    # The usual mark would have the whole result declined, as one that was computed from a secret.
+    texts = [" ".join(redact(text[: longest + 500]).replace(HIDDEN, "(secret)").split()) for text in texts]
     shown = tuple(text if len(text) <= longest else f"{text[:longest]}..." for text in texts)
     is_cut, prose = any(len(text) > longest for text in texts), sum(map(len, shown)) * bool(phrases)
     return Items(count, shown, tuple(fields) if fields != names else (), is_cut, prose, listing)
@@ -126,8 +127,9 @@ def _flattened(item: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, field in fields.items():
         if isinstance(field, Mapping) and prefix.count(".") < 2:
             yield from () if is_secret_name(name) else _flattened(field, f"{prefix}{name}.")
-        elif not (is_secret_name(name) or is_missing(field) or is_a(field, "semobj.MaskedSecret")):
-            yield prefix + name, field
+        elif not (is_secret_name(name) or is_missing(field)):
+            # A text with a secret inside is masked as a whole, and the rest of it is still to be read.
+            yield prefix + name, str(field) if is_a(field, "semobj.MaskedSecret") else field
 
 
 def _is_text(value: object) -> bool:

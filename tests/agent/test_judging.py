@@ -112,6 +112,16 @@ def test_items_reach_the_model_without_secrets_and_not_at_all_under_structure(sc
     assert server.requests == []
 
 
+def test_a_text_with_a_secret_inside_is_read_without_it(scripted):
+    subject = [
+        {"password": "hunter2-and-more", "text": f"{speed} with hunter2-and-more"}
+        for speed in ("fast", "slow")
+    ]
+    server = scripted(reader("slow", call("judge", items="obj", criterion="about speed")))
+    assert ask(subject, "which notes are about speed?").value == [subject[1]]
+    assert "hunter2" not in str(server.requests)
+
+
 def test_a_summary_says_whether_it_read_all_or_a_sample(scripted):
     server = scripted(itertools.repeat(say("Pages have faults.")), profile="small")
     answer = ask(notes(100), "summarise yourself")
