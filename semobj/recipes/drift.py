@@ -17,6 +17,7 @@ LARGEST_VOCABULARY = 30
 _MOST_LISTED = 30
 _MINDS_MISSING = re.compile(r"\bNone\b|(is|not|drop|fill)_?(na|null|nan)|\b(null|coalesce|ifnull)\b", re.I)
 _MINDS_CASE = re.compile(r"\b(lower|upper|casefold|title)\(")
+_SKIPS_HEADER = re.compile(r"\[1:\]|, \*\w+ =|next\(\w+[,)]")
 _COMPARES = r"== {0}\b|\b{0} =="
 _SEARCHES = r"\b{0}(\.\w+\(\))* in |\.(startswith|endswith|contains|search)\({0}\b"
 
@@ -30,6 +31,8 @@ class Inspection:
         arguments = {one.variable: variables[one.variable] for one in recipe.parameters}
         self.texts = {place: texts for place, texts in look.texts.items() if place not in arguments}
         """The distinct texts in each field that the program reads."""
+        self.notes = look.notes | (look.headers if _SKIPS_HEADER.search(code.text) else {})
+        """Digests of what told the model the meaning of fields."""
         self._sought = {repr(text): text for text in terms.texts_of(code)}
         self._free = [one.variable for one in recipe.parameters if not one.only]
         # Any date may be asked about, whether or not it occurs.
@@ -80,9 +83,9 @@ class Inspection:
         for owner, now in self.look.kinds.items():
             if owner in self._recipe.shape:
                 yield from self._changed_fields(owner, now)
-        for name, note in self.look.notes.items():
+        for name, note in self.notes.items():
             if note not in self._recipe.notes.get(name, [note]):
-                yield f"{name} has another docstring or hint now"
+                yield f"{name} has another docstring, hint or header now"
         for name, text in (self._sought | self._given).items():
             if not self.places_of(text) and (meant := self._respelled(text)):
                 yield f"{meant} writes {text!r} differently now"

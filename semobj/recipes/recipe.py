@@ -43,7 +43,7 @@ class Recipe:
     vocabulary: dict[str, list[str]] = field(default_factory=dict)
     """Digests of the texts that those fields held, where they held only a few; and of absent arguments."""
     notes: dict[str, list[str]] = field(default_factory=dict)
-    """For each class, digests of the docstring and hint that told the model what its fields mean."""
+    """For each class or table, digests of the docstring, hint or header that says what its fields mean."""
     pinned_in: Path | None = None
 
     @property

@@ -144,7 +144,7 @@ def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> R
     seen = Inspection(recipe, Code(recipe.code), variables)
     if baked := next(baked_in(recipe, seen, explored, variables), None):
         return f"its code has {baked} written into it"
-    homes, notes = seen.homes(), {name: [note] for name, note in seen.look.notes.items()}
+    homes, notes = seen.homes(), {name: [note] for name, note in seen.notes.items()}
     recipe = dataclasses.replace(
         recipe, shape=seen.look.shape, homes=homes, vocabulary=seen.vocabulary(homes), notes=notes
     )

@@ -48,7 +48,7 @@ class _Place(NamedTuple):
 
 
 def place_name(owner: str, field: str) -> str:
-    return field if owner == VARIABLES else f"{owner}.{field}"
+    return field if owner == VARIABLES else f"{owner}{'.' * (field[:1] != '[')}{field}"
 
 
 def is_contents(field: str) -> bool:
@@ -95,6 +95,8 @@ class Look:
         self.lengths: set[int] = set()
         self.extremes: set[float] = set()
         self.notes: dict[str, str] = {}
+        self.headers: dict[str, str] = {}
+        """A digest of the first row or line of each list or text that could begin with a header."""
         self._names, self._learned = names, learned
         self._seen: dict[int, object] = {}
         self._waiting: deque[tuple[_Place, dict[type, list[Any]]]] = deque()
@@ -129,6 +131,8 @@ class Look:
         texts = self.texts.setdefault(place.name, set())
         self.counts[place.name] += len(place.values)
         self.sampled.update(() if place.is_whole else [place.name])
+        if len(place.values) == 1 and (header := _header(place.values[0])):
+            self.headers[place.name] = digest(header)
         for cls, group in groups.items():
             self.extremes.update((min(group), max(group)) if cls in (int, float) else ())
             if issubclass(cls, float):
@@ -177,7 +181,8 @@ class Look:
         is_record = any(some) and containers.are_records(some, structure_only=False)
         if is_record and len(group) <= 2 and not any(key in self._names for one in group for key in one):
             # Such as a count for each name, to which names will be added.
-            is_record = len({_class_kind(type(value)) for one in group for value in one.values()}) > 1
+            kinds = {_class_kind(type(value)) for one in group for value in one.values()}
+            is_record = len(kinds - {MISSING}) > 1
         if self._is_record(place, _VALUES, is_record):
             return self._records(place, group)
         self._members(place, _KEYS, group)
@@ -222,6 +227,14 @@ class Look:
                 values = list(map(getattr, group if is_read else few, repeat(name), repeat(_NO_SUCH_FIELD)))
                 is_whole = place.is_whole and (is_read or few is group)
                 self._note(_Place(cls.__name__, name, values, is_read, is_whole))
+
+
+def _header(table: Any) -> str:
+    if type(table) is str:
+        return table[: table.find("\n") + 1]
+    first: Any = table[0] if type(table) in (list, tuple) and table else None
+    cells = first if type(first) in (list, tuple) else [first]
+    return "\t".join(cells) if all(type(cell) is str for cell in cells) else ""
 
 
 def _hint(value: Any) -> str:
