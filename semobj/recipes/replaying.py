@@ -42,7 +42,10 @@ def replayed(recipe: Recipe, variables: Mapping[str, object], settings: Settings
         # A reason for failing could quote a secret, so that is left to the masked run.
         with contextlib.suppress(EvaluationError):
             job = functools.partial(_replayed_unmasked, recipe)
-            if replay := run_isolated(job, variables, settings, live=True, masked=False, code=recipe.code):
+            replay = run_isolated(
+                job, variables, settings, live=True, masked=False, code=recipe.code, hurried=True
+            )
+            if replay:
                 return replay
     try:
         masked_job = functools.partial(_replayed, recipe, settings.share == "structure")

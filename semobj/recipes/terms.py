@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import hashlib
 import re
 from collections.abc import Iterator
@@ -49,6 +50,7 @@ def digits_in(text: str) -> list[float]:
     return [float(found) for found in re.findall(r"\d+", text)]
 
 
+@functools.lru_cache(maxsize=256)
 def names_of(code: Code) -> frozenset[str]:
     """Return all that could name a field that the program reads."""
     names = {node.attr for node in code.nodes(ast.Attribute)} | {*code.strings(), *texts_of(code)}

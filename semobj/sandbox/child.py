@@ -33,6 +33,7 @@ class Task:
     timeout: float
     live: Live
     mask: Callable[[dict[str, Any]], None] | None
+    hurried: bool = False
 
 
 def detach() -> None:

@@ -88,6 +88,11 @@ def _reply_of_child(
                 finally:
                     os.close(writer)
             reply = _receive(reader, pid, task.timeout)
+            # Freeing a child's memory takes a quarter of a short job's time. Its locks go only after that.
+            if task.hurried and reply is not None and not connections:
+                with _interrupt_deferred(), contextlib.suppress(RuntimeError):  # no thread can be started
+                    threading.Thread(target=_stop, args=[pid], daemon=True).start()
+                    pid = 0
         except OSError as error:
             raise EvaluationError(f"The system could not start a process for the code: {error}.") from error
         finally:

@@ -29,17 +29,19 @@ def run_isolated(
     live: Live = False,
     masked: bool = True,
     code: str | None = None,
+    hurried: bool = False,
 ) -> T:
     """Run `job` on a private view of the variables, and return its result. The job may run more than once.
 
     With `live`, whatever the result holds of the variables' graph comes back as the very object;
     "surely" says that it will hold some. With `masked`, the job sees masks for secrets. `code` is the
     model's snippet that the job will run, which a person must approve if there is no isolation.
+    With `hurried`, a forked child that has replied may still be ending when this returns.
 
     A `SemobjError` of the job's is raised as it is. Any other exception, a crash or the deadline is an
     `EvaluationError`.
     """
-    task = Task(job, dict(variables), settings.timeout, live, masker() if masked else None)
+    task = Task(job, dict(variables), settings.timeout, live, masker() if masked else None, hurried)
     nearby, whole = glance(variables.values())
     mode = _choose(nearby, settings)
     if mode == "none":

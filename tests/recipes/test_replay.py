@@ -4,10 +4,12 @@ import random
 import sqlite3
 import subprocess
 import sys
+import threading
 from datetime import date
 from pathlib import Path
 
 import pandas
+import psutil
 import pytest
 
 import semobj
@@ -63,6 +65,17 @@ def test_a_replay_changes_nothing_and_can_be_followed_up(model, library):
     assert "books.pop()" in str(server.requests[-1])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_replays_leave_no_process_or_thread_behind(model, library):
+    model(PAGES)
+    semantic(library).totalPages()
+    children, threads = set(psutil.Process().children()), set(threading.enumerate())
+    assert {semantic(library).totalPages() for _ in range(10)} == {1070}
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(60)
+    assert set(psutil.Process().children()) <= children and set(threading.enumerate()) <= threads
+
+
 def test_random_changes_of_the_data_never_give_a_stale_answer(model, library):
     server = model("sum(b.pages for b in books if b.borrower is given_reader)")
     chance, readers = random.Random(3), list(library.readers.values())
@@ -99,6 +112,28 @@ def test_the_keys_of_a_map_are_data(model):
     for scores in ({"ann": 1, "bo": 2}, {"cy": 5}, {"ann": 1, "di": 2.5, "ed": 3}):
         assert semantic(scores).totalScore() == sum(scores.values())
     assert len(server.requests) == 1
+
+
+def test_a_missing_value_does_not_make_a_map_a_record(model):
+    server = model("sum(score or 0 for score in obj.values())")
+    assert semantic({"ann": 1, "bo": None}).totalScore() == 1
+    assert semantic({"ann": 1, "bo": None, "cy": 3}).totalScore() == 4
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("read", "code"),
+    [
+        (lambda text: [line.split(",") for line in text.split()], "sum(int(row[{}]) for row in obj[1:])"),
+        (str, "sum(int(line.split(',')[{}]) for line in obj.splitlines()[1:])"),
+    ],
+)
+def test_rows_under_another_header_ask_again(model, read, code):
+    model(code.format(1))
+    assert semantic(read("size,price\n1,10\n2,20")).totalPrice() == 30
+    model(code.format(0))
+    assert semantic(read("size,price\n3,50\n4,10")).totalPrice() == 60
+    assert semantic(read("price,size\n70,1\n10,2")).totalPrice() == 80
 
 
 @pytest.mark.parametrize("setting", [{"instructions": "count in tens"}, {"model": "another"}])
