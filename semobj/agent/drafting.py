@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 
 from semobj.agent import briefing, jury, review, shapes, toolbox
+from semobj.agent.checks.follow_ups import points_back
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
 from semobj.agent.thread import Thread
@@ -58,6 +59,10 @@ class Drafting(Strategy):
         return tuple(Message(one.role, tidy_text(one.text, self.bench.sketch)) for one in messages)
 
     def next_request(self) -> Request:
+        if self.turns and not self.turns[-1].code and points_back(self.question.text):
+            raise self.giving_up(
+                "This builds on the last question, which got no answer. Ask it all in one sentence."
+            )
         if self._under_review:
             return review.request_for(self.question.text, self._under_review.code, self.bench.sketch)
         failed = [trial for trial in self.held_back if any(one.repairable for one in trial.findings)]

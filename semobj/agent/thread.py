@@ -17,6 +17,7 @@ _POINTING = re.compile(
     r"\b(it|its|they|their|them|those|these|ones?|he|his|him|she|her|th(at|is))\b", re.IGNORECASE
 )
 _UP_TO_A_CONDITION = re.compile(r".*?(\bif\b|\bWHERE\b|\bobj(?=\[\(?obj\[))", re.DOTALL)
+_TALLIES = ("count = 0", "found = []", "values = []")
 _NUMBER = re.compile(r"-?[\d.]+")
 
 
@@ -43,7 +44,8 @@ class Thread:
         """Define a name for the turn's answer, and return the line that tells the model of it."""
         is_many = bool(_NUMBER.fullmatch(turn.preview)) or turn.preview.startswith(("[", "DataFrame"))
         if is_many and (chosen := _records_of(code)):
-            statements, member, source = chosen
+            before, member, source = chosen
+            statements = [one for one in before if ast.unparse(one) not in _TALLIES]
             name, note = f"those_{words.plural(member)}", f"the {words.plural(member)} of the last answer"
         elif code.result and not _NUMBER.fullmatch(turn.preview):
             statements, source = code.tree.body[:-1], ast.unparse(code.result)

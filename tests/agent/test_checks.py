@@ -382,3 +382,10 @@ def test_the_largest_file_is_not_its_size_and_a_name_is_not_a_number():
 def test_several_rows_may_be_asked_for_by_their_number():
     frame = pd.DataFrame({"minutes": [3, 9, 5]})
     assert not tried(frame, "Which two took the most minutes?", "obj.nlargest(2, 'minutes')").findings
+
+
+def test_the_newest_is_not_chosen_by_the_alphabet_and_its_field_is_given_if_asked_for(library):
+    question = "title of the newest book"
+    assert "nothing of time" in tried(library, question, "max(books, key=lambda b: b.title)").objections
+    newest = max((book for shelf in library.shelves for book in shelf.books), key=lambda book: book.bought)
+    assert tried(library, question, "max(books, key=lambda b: b.bought)").value == newest.title

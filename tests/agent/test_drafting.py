@@ -170,3 +170,11 @@ def test_them_is_the_rows_of_the_last_answer():
     frame = pd.DataFrame({"team": ["a", "b", "a"], "goals": [1, 5, 2]})
     model = Scripted(("len(obj[obj['team'] == 'a'])", -0.1), ("those_rows['goals'].sum()", -0.1))
     assert asked(frame, "how many games for 'a'?", model).ask("goals in those?").value == 3
+
+
+def test_a_follow_up_to_a_question_with_no_answer_is_not_guessed(library):
+    model = Scripted(('decline("no prices")', -0.1), ("max(books, key=lambda book: book.pages)", -0.1))
+    with pytest.raises(CannotAnswer) as caught:
+        asked(library, "which books cost over 20?", model)
+    with pytest.raises(CannotAnswer, match="got no answer"):
+        caught.value.ask("and the thickest of them?")

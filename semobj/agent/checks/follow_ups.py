@@ -30,12 +30,17 @@ def amends(question: str) -> bool:
     return bool(_AMENDING.match(question)) and form_of(rest) is None and not asks_for_extreme(question)
 
 
+def points_back(question: str) -> bool:
+    """Tell whether the words are about the records of the answer before."""
+    return bool(_POINTING_BACK.search(question))
+
+
 def check_follow_up(code: Code, question: Question) -> Iterator[Finding]:
     if not question.earlier_code or _WIDENING.search(question.text):
         return
     if amends(question.text) and code.text == question.earlier_code:
         yield Finding("The follow-up changes something, and this program is the same as the last.")
-    if amends(question.text) or _POINTING_BACK.search(question.text):
+    if amends(question.text) or points_back(question.text):
         earlier = list(_conditions(Code(question.earlier_code)))
         changed = {field for field, _, text in _conditions(code) if text not in {one[2] for one in earlier}}
         for field, values, text in earlier:

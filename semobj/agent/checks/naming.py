@@ -27,6 +27,7 @@ _MEASURES = words.stems(
     "amount age cost count delay distance duration fee gap length number price salary score size speed sum "
     "temperature time total value wage wait weight"
 )
+_FIELD_OF = re.compile(r"(?:what (?:is|s|was) )?(?:the )?(\w+) of the (?:\w+est|most|first|last) ")
 _ASKS_FOR_A_NAME = words.stems("name called title label id number key code")
 
 
@@ -37,6 +38,9 @@ def check_naming(
     if not is_scalar(value):
         if found := _HEAD.search(text):
             yield from _other_kind(value, found[1] or found[2], sketch)
+        elif (found := _FIELD_OF.match(text)) and found[1] in fields_of(value):
+            fix = code.with_result(f"{{}}.{found[1]}")
+            yield Finding(f"The question asks for its {found[1]}, and the result is the whole record.", fix)
     elif type(value) in (int, float) and (swapped := _ranked_by_measure(code, text)):
         yield swapped
     elif isinstance(value, numbers.Real) and (measured := _measure_for_thing(code, text)):

@@ -19,6 +19,7 @@ _POSITIONS = words.stems(
 _GENERAL = words.stems("name number count total value type id key day date time line size default text")
 _IDENTIFIERS = frozenset(["id", "no", "nr", "ref", "number", "key", "code"])
 _ALONE = frozenset(["only", "just", "alone", "exactly", "nothing", "sole", "solely"])
+_IN_TIME = frozenset(["latest", "newest", "earliest", "oldest", "youngest", "recent"])
 _OF_MANY = re.compile(r"one of |bool|\w+ (like|from) ")
 
 
@@ -96,7 +97,17 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
             yield Finding(f"The question says {number}, and the program does not use it.")
     yield from _positions(code, question.text, sketch)
     yield from _whole_lists(code, question.text)
+    yield from _ranked_by_text(code, question.text, sketch)
     yield from _unread_fields(code, question.text, sketch)
+
+
+def _ranked_by_text(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
+    """Catch a "latest" that is only last in the alphabet."""
+    texts = {field.name for field in sketch.fields if re.match(r"(str like|one of) '[^\d']{4}", field.note)}
+    for key in code.nodes(ast.Lambda) if not _IN_TIME.isdisjoint(words.split(question)) else ():
+        match key.body:
+            case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(str(name))) if name in texts:
+                yield Finding(f"`{ast.unparse(key.body)}` is text, which says nothing of time.")
 
 
 def _whole_lists(code: Code, question: str) -> Iterator[Finding]:
