@@ -81,6 +81,7 @@ _LIST = _loop("found = []", '"found" text?')
 _PICK = _loop("found = []", '("max" | "min") "(found" text')
 _GROUPS = _loop("totals = Counter()", '"dict(totals)"')
 _IN_TIME = re.compile(r"\b(latest|newest|earliest|oldest|youngest|most recent|when .* (last|first))\b", re.I)
+_THE_ONE = re.compile(r"^(the|which) one\b|\w+est one\b", re.IGNORECASE)
 _ANY = _shape("", r'("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"?)', 1)
 
 
@@ -92,6 +93,9 @@ def loop_for(question: str, sketch: Sketch) -> Shape | None:
         return _shape("rows = obj", steps)
     if not any(field.code.startswith("for ") for field in sketch.fields):
         return None
+    members = next((loop.variable for loop in sketch.loops if loop.clauses.endswith(" in obj")), None)
+    if members and _THE_ONE.search(question) and asks_for_extreme(question):
+        return _shape("", f'("max" | "min") "(obj, key=lambda {members}: " text')
     form = form_of(question)
     if form == "count":
         return _DISTINCT if asks_for_distinct(question) else _COUNT

@@ -313,6 +313,8 @@ def test_a_tag_counts_among_others_unless_the_question_says_only():
 def test_a_tie_in_a_frame_is_a_doubt():
     frame = pd.DataFrame({"team": ["a", "b", "c"], "goals": [3, 3, 1]})
     assert "2 tie" in tried(frame, "best team", "obj.loc[obj['goals'].idxmax(), 'team']").objections
+    mistaken = "len(obj[obj['team'] == obj['goals'].idxmin()])"
+    assert "obj['goals'].idxmin()` never" in tried(frame, "how many?", mistaken).objections
     assert not tried(frame, "worst team", "obj.loc[obj['goals'].idxmin(), 'team']").findings
 
 

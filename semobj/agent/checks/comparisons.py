@@ -69,7 +69,7 @@ class Watch(ast.NodeTransformer):
             return node
         plain = copy.deepcopy(node)
         this = f"{_WATCH}[{len(self._comparisons)}]"
-        self._comparisons.append(_Comparison(plain))
+        self._comparisons.append(_Comparison(copy.deepcopy(node)))
         self.generic_visit(node)
         watcher, matched = (ast.parse(text, mode="eval").body for text in (this, f"{this}.matched"))
         for added in (*ast.walk(watcher), *ast.walk(matched)):
@@ -119,7 +119,7 @@ def _never_matched(
             rights = [word for text in rights for word in str(text).split()]
         else:
             rights = _members([pair[1] for pair in comparison.pairs[:200]])
-    if not lefts or not rights or (isinstance(right, ast.Constant) and right.value == ""):
+    if not lefts or not rights or ast.unparse(node).endswith(" != ''"):
         return None
     for varying, values, fixed, wanted in ((left, lefts, right, rights), (right, rights, left, lefts)):
         in_container = varying is right and isinstance(node.ops[0], ast.In | ast.NotIn)
