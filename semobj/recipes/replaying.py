@@ -25,6 +25,7 @@ from semobj.sandbox.program import run_program
 from semobj.tools.code import Code
 
 _parsed = functools.lru_cache(maxsize=256)(Code)  # A forked child finds here what its parent has parsed.
+_CALENDAR = {"month": range(1, 13), "quarter": range(1, 5), "hour": range(25), "year": range(1000, 10_000)}
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,26 @@ def _replayed(recipe: Recipe, structure_only: bool, variables: dict[str, Any]) -
     return dataclasses.replace(replay, preview=preview(replay.value, structure_only=structure_only))
 
 
+def _not_of_the_calendar(code: Code, variables: Mapping[str, object]) -> str:
+    """Catch code for `visitsIn(3)` that is given 2024, which is a number too and means something else."""
+    for test in code.nodes(ast.Compare):
+        match test:
+            case ast.Compare(ast.Attribute(attr=part), [_], [ast.Name(name)]) | ast.Compare(
+                ast.Name(name), [_], [ast.Attribute(attr=part)]
+            ) if (
+                part in _CALENDAR
+                and type(given := variables.get(name)) is int
+                and given not in _CALENDAR[part]
+            ):
+                return f"its code takes {given} for a {part}"
+    return ""
+
+
 def _checked(recipe: Recipe, code: Code, seen: Inspection, variables: dict[str, Any]) -> Replay:
     if change := next(seen.changes(), None):
         return Replay(doubt=change)
+    if misfit := _not_of_the_calendar(code, variables):
+        return Replay(doubt=misfit)
     ties = Ties()
     ties.watch(tree := ast.parse(code.text))
     value = run_program(tree, ties.variables | variables).value

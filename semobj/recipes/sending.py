@@ -50,7 +50,8 @@ class Send:
             subject=kind_of(subject),
             parameters=tuple(arguments.parameter_for(*pair, given[pair[1]], name) for pair in ordered),
             instructions=redact(settings.instructions or ""),
-            model=model_name(settings),
+            # Code from a model that saw values may spell them out, and a follow-up would show them.
+            model=model_name(settings) + " without values" * (settings.share == "structure"),
         )
         self._stored: list[Recipe] = []
         self.correction = ""

@@ -560,3 +560,19 @@ def test_when_off_nothing_is_read_or_written(model, library, tmp_path, off):
     semobj.configure(recipes=off)
     semantic(library).totalPages()
     assert len(server.requests) == 3
+
+
+def test_a_year_is_not_taken_for_the_month_that_the_code_was_written_for(model):
+    visits = [date(2024, 3, 1), date(2024, 4, 1)]
+    count = "sum(day.{} == given_int for day in obj)"
+    server = model(count.format("month"), count.format("year"))
+    assert [semantic(visits).countIn(number) for number in (3, 5, 2024, 4)] == [1, 0, 2, 1]
+    assert len(server.requests) == 2
+
+
+def test_code_from_a_model_that_saw_values_is_not_used_when_none_are_shared(model, library):
+    server = model(PAGES, PAGES)
+    semantic(library).totalPages()
+    semobj.configure(share="structure")
+    assert semantic(library).totalPages() == semantic(library).totalPages() == 1070
+    assert len(server.requests) == 2
