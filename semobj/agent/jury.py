@@ -15,9 +15,9 @@ from semobj.agent.trial import Trial
 
 SURE = 0.8
 """The lead with which a result needs no second opinion."""
-ENOUGH = 0.22
+ENOUGH = 0.3
 """The lead with which a result is accepted once a second opinion has been heard, or none can be had."""
-_UNKNOWN_WEIGHT = 0.15
+_UNKNOWN_WEIGHT = 0.2
 _ABSENCE_WEIGHT = 0.3
 _USUAL_TOKENS = 30
 

@@ -131,7 +131,7 @@ def test_it_is_the_last_answer_and_the_code_still_stands_alone(library):
 
 def test_a_frame_gets_a_second_program_over_its_own_columns():
     frame = pd.DataFrame({"team": ["a", "b"], "cost": ["$1,000", "$20"]})
-    model = Scripted(("obj['cost'].sum()", -4), ("rows = obj\nrows['cost'].sum()", -4))
+    model = Scripted(("obj['cost'].sum()", -3), ("rows = obj\nrows['cost'].sum()", -3))
     assert asked(frame, "total cost", model).value == 1020
     assert model.requests[1].prefill.endswith("rows = obj")
     assert "'cost'" in model.requests[1].grammar
