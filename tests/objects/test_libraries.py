@@ -45,10 +45,10 @@ def logger():
 
 
 def archive():
-    files = zipfile.ZipFile(io.BytesIO(), "w")
-    for number in range(12):
-        files.writestr(f"{number}.txt", "x" * number)
-    return files
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as files:
+        for number in range(12):
+            files.writestr(f"{number}.txt", "x" * number)
+    return zipfile.ZipFile(stream)
 
 
 def response():

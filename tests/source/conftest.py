@@ -1,4 +1,5 @@
 import importlib
+import linecache
 import sys
 
 import pytest
@@ -70,6 +71,7 @@ def shop(tmp_path, monkeypatch):
     for name, text in FILES.items():
         (tmp_path / "corner_shop" / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(linecache, "cache", {})  # cells that earlier tests ran would be searched too
     yield importlib.import_module("corner_shop.orders").Shop()
     for name in [name for name in sys.modules if name.startswith("corner_shop")]:
         del sys.modules[name]
