@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from semobj.agent import briefing, jury, review, shapes, toolbox
 from semobj.agent.checks.follow_ups import points_back
-from semobj.agent.checks.form import asks_for_extreme
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
 from semobj.agent.thread import Thread
@@ -24,8 +23,7 @@ from semobj.tools.workbench import Workbench
 _FENCE = "```python\n"
 _MOST_TOKENS = 200
 _LOOP_ALLOWANCE = 0.65
-"""A loop is forced on the model, which makes it look less likely than it is. That is made up for only where
-a further check stands guard: for ties in a ranking, and for dropped conditions in an amendment."""
+"""A loop is forced on the model, which makes it look less likely than it is."""
 _COPYING_DISCOUNT = 1.0
 """A repair mostly copies the failed program, which makes it look likelier than it is."""
 
@@ -135,8 +133,7 @@ class Drafting(Strategy):
         logprob = None if self.question.is_command else self._logprob
         may_repeat = logprob is None and self._attempt.temperature > 0
         if logprob is not None:
-            is_guarded = self._thread.is_amended or asks_for_extreme(self.question.text)
-            logprob += _LOOP_ALLOWANCE * (self._attempt.style == "loop" and is_guarded)
+            logprob += _LOOP_ALLOWANCE * (self._attempt.style == "loop")
             logprob -= _COPYING_DISCOUNT * self._attempt.sees_failures
         for name in (finding.absent for finding in trial.findings):
             if name and set() < words.stems(name) <= words.stems(self.question.text):
