@@ -80,11 +80,11 @@ class Drafting(Strategy):
         raise self.giving_up(self._jury.reason())
 
     def _request(self, *afterwards: Message) -> Request:
-        attempt = self._attempt
-        messages = (*self._fixed(), *self._conversation(), *afterwards)
+        attempt, fixed = self._attempt, self._fixed()
+        messages = (*fixed, *self._conversation(), *afterwards)
         return Request(
             messages=messages,
-            fixed=0 if self.bench.settings.instructions else len(self._fixed()),
+            fixed=0 if self.bench.settings.instructions else len(fixed),
             max_tokens=_MOST_TOKENS,
             temperature=attempt.temperature,
             seed=attempt.seed,
@@ -163,12 +163,12 @@ class Drafting(Strategy):
 
     def _accept(self, winner: Trial) -> None:
         """Where the programs differed, the question had two readings: say which one was taken."""
-        other = None if self.question.is_command else self._jury.other_than(winner)
-        fields = ", ".join(review.fields_read(winner.code, self.bench.sketch)) or "the code shown"
-        reading = (
-            f"Going by {fields}. A less likely reading gives {clip(other.preview, 60)}." if other else ""
-        )
-        self.accepted = Proposal(winner, reading and f"{winner.preview}\n{reading}")
+        text = ""
+        if not self.question.is_command and (other := self._jury.other_than(winner)):
+            fields = ", ".join(review.fields_read(winner.code, self.bench.sketch)) or "the code shown"
+            rival = clip(other.preview, 60)
+            text = f"{winner.preview}\nGoing by {fields}. A less likely reading gives {rival}."
+        self.accepted = Proposal(winner, text)
 
 
 def _program(code: str) -> Message:
