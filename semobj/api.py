@@ -14,6 +14,7 @@ from semobj import config
 from semobj.agent.events import Event, Step
 from semobj.agent.question import Question, from_message
 from semobj.errors import UsageError
+from semobj.generators import finish
 from semobj.proxy import unwrap
 from semobj.recipes.sending import Send
 from semobj.sandbox.isolation import run_isolated
@@ -33,7 +34,7 @@ def ask(subject: object, question: str, *, returns: object = None) -> Answer:
 
 def tell(subject: object, command: str) -> Change:
     """Rehearse a command. Nothing changes until you call `apply` on the result."""
-    from semobj.conversation import Conversation, finish
+    from semobj.conversation import Conversation
 
     return finish(Conversation(subject).telling(command))
 
@@ -71,8 +72,6 @@ def send(subject: object, name: str, positional: Sequence[object], named: Mappin
     question, this = _prepared(subject, name, positional, named)
     if found := this.replay(shown=False):
         return found[1].value
-    from semobj.conversation import finish
-
     return finish(_asking_the_model(subject, question, this)).value
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj import config, exchanges
 from semobj.agent.events import Basis, Event, Step
@@ -17,6 +17,7 @@ from semobj.agent.warming import reading_ahead
 from semobj.changes.change import Change
 from semobj.errors import CannotAnswer, SemobjError, UsageError
 from semobj.exchanges import Exchange
+from semobj.generators import finish
 from semobj.models.choice import choose_model
 from semobj.models.protocol import Model, Usage
 from semobj.proxy import unwrap
@@ -24,7 +25,7 @@ from semobj.recipes import corrections
 from semobj.tools.tabulation import preview_of, table_of
 from semobj.tours.tour import Tour
 
-T = TypeVar("T")
+__all__ = ["Answer", "Conversation", "finish"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -189,15 +190,3 @@ def _exchange(question: Question, outcome: Outcome, subject: object) -> Exchange
     ) or outcome.preview
     text = preview if outcome.text == outcome.preview else outcome.text
     return replace(exchange, text=text, preview=preview, table=table_of(outcome.value, subject, settings))
-
-
-def finish(work: Generator[Event, None, T], observe: Callable[[Event], object] = lambda event: None) -> T:
-    """Run the work to its end, handing each event to `observe`."""
-    try:
-        while True:
-            observe(next(work))
-    except StopIteration as end:
-        result: T = end.value
-        return result
-    finally:
-        work.close()

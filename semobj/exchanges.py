@@ -14,7 +14,7 @@ from semobj.agent.events import Basis, Step
 from semobj.agent.question import Turn
 from semobj.models.protocol import Usage
 from semobj.objects.secrets import scrubbed
-from semobj.storage.documents import Format
+from semobj.storage.documents import Format, checked, checked_texts
 from semobj.tools.tabulation import Table
 
 _FORMAT = Format("conversation", 1)
@@ -55,9 +55,11 @@ def save(path: str | os.PathLike[str], subject_class: str, exchanges: Sequence[E
 
 def load(path: str | os.PathLike[str]) -> tuple[str, list[Exchange]]:
     """Return the name of the subject's class, and the exchanges."""
-    return _FORMAT.load(
-        path, lambda saved: (_text(saved["subject"]), [_exchange(one) for one in _list(saved["exchanges"])])
-    )
+
+    def build(saved: dict[str, Any]) -> tuple[str, list[Exchange]]:
+        return checked(saved["subject"], str), [_exchange(one) for one in checked(saved["exchanges"], list)]
+
+    return _FORMAT.load(path, build)
 
 
 def _record(exchange: Exchange) -> dict[str, Any]:
@@ -66,15 +68,15 @@ def _record(exchange: Exchange) -> dict[str, Any]:
 
 def _exchange(saved: dict[str, Any]) -> Exchange:
     return Exchange(
-        _text(saved["question"]),
+        checked(saved["question"], str),
         _one_of(Ending, saved["ending"]),
-        _text(saved["text"]),
-        _text(saved["code"]),
-        tuple(map(_step, _list(saved["steps"]))),
-        Usage() + Usage(**saved["usage"]),  # the sum fails unless each figure is a number
+        checked(saved["text"], str),
+        checked(saved["code"], str),
+        tuple(map(_step, checked(saved["steps"], list))),
+        Usage.from_saved(saved["usage"]),
         None if saved["turn"] is None else _turn(saved["turn"]),
         _one_of(Basis, saved["basis"]),
-        _text(saved["preview"]),
+        checked(saved["preview"], str),
         None if saved["table"] is None else _table(saved["table"]),
         base64.b64decode(saved["png"], validate=True),
         bool(saved["shared_values"]),
@@ -82,17 +84,20 @@ def _exchange(saved: dict[str, Any]) -> Exchange:
 
 
 def _step(saved: dict[str, Any]) -> Step:
-    tool, given, output = (_text(saved[name]) for name in ("tool", "input", "output"))
-    return Step(tool, given, output, bool(saved["failed"]), tuple(_texts(saved["doubts"])))
+    tool, given, output = (checked(saved[name], str) for name in ("tool", "input", "output"))
+    return Step(tool, given, output, bool(saved["failed"]), checked_texts(saved["doubts"]))
 
 
 def _turn(saved: dict[str, Any]) -> Turn:
-    code = None if saved["code"] is None else _text(saved["code"])
-    return Turn(_text(saved["question"]), code, _text(saved["preview"]), bool(saved["is_prose"]))
+    code = None if saved["code"] is None else checked(saved["code"], str)
+    return Turn(
+        checked(saved["question"], str), code, checked(saved["preview"], str), bool(saved["is_prose"])
+    )
 
 
 def _table(saved: dict[str, Any]) -> Table:
-    header, rows = _texts(saved["header"]), [_texts(row) for row in _list(saved["rows"])]
+    header = list(checked_texts(saved["header"]))
+    rows = [list(checked_texts(row)) for row in checked(saved["rows"], list)]
     if any(len(row) != len(header) for row in rows):
         raise ValueError("a table's rows differ in length")
     height, width = saved["size"]
@@ -102,20 +107,4 @@ def _table(saved: dict[str, Any]) -> Table:
 def _one_of(choices: object, saved: object) -> Any:
     if saved not in get_args(choices):
         raise ValueError(f"one of {get_args(choices)} was expected")
-    return saved
-
-
-def _texts(saved: object) -> list[str]:
-    return [_text(one) for one in _list(saved)]
-
-
-def _text(saved: object) -> str:
-    if not isinstance(saved, str):
-        raise TypeError(f"text was expected, not {type(saved).__name__}")
-    return saved
-
-
-def _list(saved: object) -> list[Any]:
-    if not isinstance(saved, list):
-        raise TypeError(f"a list was expected, not {type(saved).__name__}")
     return saved

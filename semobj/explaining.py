@@ -10,7 +10,7 @@ from semobj.proxy import unwrap
 from semobj.tours.driving import Search, drive
 from semobj.tours.forager import touring
 from semobj.tours.tour import Progress, Tour
-from semobj.tracing.example import callers_names
+from semobj.tracing.example import names_in_force
 
 Namespace = Mapping[str, object]
 
@@ -32,8 +32,7 @@ def tour(
     Python over `namespace` (by default your own variables), or a function without arguments. It runs in
     isolation. `observe` is handed each status and preliminary tour. Ctrl-C returns what was found.
     """
-    names = callers_names() if namespace is None else namespace
-    return drive(exploring(start, question, example, names), observe)
+    return drive(exploring(start, question, example, names_in_force(namespace)), observe)
 
 
 def why(
@@ -50,7 +49,7 @@ def why(
     The first stop is the cause, with the values that were observed there. The other arguments are as
     for `tour`.
     """
-    return drive(explaining(example, question, callers_names() if namespace is None else namespace), observe)
+    return drive(explaining(example, question, names_in_force(namespace)), observe)
 
 
 def explaining(example: object, question: str, namespace: Namespace) -> Search:

@@ -7,7 +7,7 @@ import semobj
 
 PACKAGE = Path(semobj.__file__).parent
 LAYERS = [
-    {"errors", "plaintext"},
+    {"errors", "plaintext", "generators"},
     {"config", "consent"},
     {"storage"},
     {"objects"},

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 
 from semobj.agent.events import Status
@@ -10,6 +9,7 @@ from semobj.agent.inquiry import Inquiry, Work
 from semobj.agent.strategy import Proposal
 from semobj.agent.trial import Trial
 from semobj.errors import CannotAnswer, UsageError
+from semobj.generators import relay
 
 
 def take_tour(question: str, inquiry: Inquiry) -> Work:
@@ -17,15 +17,11 @@ def take_tour(question: str, inquiry: Inquiry) -> Work:
     from semobj.tours.forager import touring
 
     left = inquiry.limits_left(inquiry.requests_left)
-    with contextlib.closing(touring(inquiry.subject, question, left, inquiry.model)) as search:
-        try:
-            while True:
-                if isinstance(progress := next(search), str):
-                    yield Status(progress)
-        except StopIteration as end:
-            tour = end.value
-        except UsageError as error:  # Such as a subject without source.
-            raise CannotAnswer(str(error)) from None
+    search = touring(inquiry.subject, question, left, inquiry.model)
+    try:
+        tour = yield from relay(search, lambda step: [Status(step)] if isinstance(step, str) else [])
+    except UsageError as error:  # Such as a subject without source.
+        raise CannotAnswer(str(error)) from None
     inquiry.budget.spend(tour.usage)
     if not tour.stops:
         raise CannotAnswer(" ".join([tour.summary, *tour.remarks]).strip() or "The tour found no such place.")

@@ -12,8 +12,9 @@ import httpx2
 
 from semobj.consent import consent
 from semobj.errors import ModelError
+from semobj.generators import relay
 from semobj.models import refusals
-from semobj.models.dialect import Dialect, Received, Unfinished
+from semobj.models.dialect import Dialect, Unfinished
 from semobj.models.endpoint import Endpoint
 from semobj.models.exchange import encodable, events, exchange
 from semobj.models.notice import announce
@@ -68,13 +69,10 @@ class HostedModel:
             use_proxy=not self.endpoint.is_loopback,
         )
         with self._plain_errors(seconds), contextlib.closing(incoming):
-            reader = self.dialect.read(incoming)
-            try:
-                while True:
-                    delta = next(reader)
-                    yield from [delta] if delta.reasoning else text.add(delta.text)
-            except StopIteration as end:
-                received: Received = end.value
+            received = yield from relay(
+                self.dialect.read(incoming),
+                lambda delta: [delta] if delta.reasoning else text.add(delta.text),
+            )
         self._check_prompt_was_read(request, received.input_tokens)
         yield from text.flush()
         prose, written_calls = text.result()

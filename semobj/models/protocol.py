@@ -71,6 +71,10 @@ class Usage:
     seconds: float = 0.0
     cost: float | None = 0.0
 
+    @classmethod
+    def from_saved(cls, fields: Mapping[str, Any]) -> Usage:
+        return cls() + cls(**fields)  # The sum fails unless each figure is a number.
+
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens

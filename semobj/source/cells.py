@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import inspect
 import linecache
 import re
 import textwrap
-import warnings
 from typing import Any
+
+from semobj.source.syntax import first_line, parsed
 
 _CELL = re.compile(r"<ipython-input-|ipykernel_\d+|<python-input-")
 
@@ -24,16 +24,6 @@ def restore(texts: dict[str, str]) -> None:
     """Make `cells()` of another process known in this one. A spawned worker starts without them."""
     for name, text in texts.items():
         linecache.cache.setdefault(name, (len(text), None, text.splitlines(keepends=True), name))
-
-
-def parsed(text: str) -> ast.Module | None:
-    """Parse source that may be broken, without warning of what its author wrote."""
-    with (
-        contextlib.suppress(SyntaxError, ValueError, RecursionError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        return ast.parse(text)
-    return None
 
 
 def source_of(definition: Any) -> str:
@@ -58,6 +48,8 @@ def _in_a_cell(cls: type) -> str:
         tree = parsed(text) if f"class {cls.__name__}" in text else None
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.ClassDef) and node.name == cls.__name__:
-                start = (node.decorator_list[0] if node.decorator_list else node).lineno
-                return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno])) + "\n"
+                return (
+                    textwrap.dedent("\n".join(text.split("\n")[first_line(node) - 1 : node.end_lineno]))
+                    + "\n"
+                )
     return ""

@@ -16,9 +16,10 @@ from semobj.objects.kinds import is_a, is_code
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.source.browsing import browse
-from semobj.source.cells import parsed, source_of
+from semobj.source.cells import source_of
 from semobj.source.ownership import is_user_file
 from semobj.source.stacks import Stacked, stack_page
+from semobj.source.syntax import parsed
 
 _SLOWEST = 6
 

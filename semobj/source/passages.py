@@ -14,10 +14,11 @@ from typing import Any
 from semobj.objects import members
 from semobj.objects.kinds import is_code, is_library_class
 from semobj.objects.secrets import is_secret_name, redact
-from semobj.source.cells import cells, parsed, source_of
+from semobj.source.cells import cells, source_of
 from semobj.source.locate import declared_fields, definitions_near, module_of
 from semobj.source.ownership import is_user_module
 from semobj.source.ranking import Embed, by_words, relevance
+from semobj.source.syntax import parsed
 
 _LONGEST, _MOST_CLASSES, _MOST_EMBEDDED = 320, 12, 250
 _NEAREST_CLASSES = 4

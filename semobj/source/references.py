@@ -18,10 +18,11 @@ from semobj.objects.kinds import is_code
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
 from semobj.objects.words import stems
-from semobj.source.cells import cells, parsed
+from semobj.source.cells import cells
 from semobj.source.locate import definitions_near, module_of, resolve, steps_of
 from semobj.source.ownership import is_user_module, module_file
 from semobj.source.ranking import Embed, by_words, diverse_sample
+from semobj.source.syntax import first_line, parsed
 
 _MOST_SHOWN = {"Implementors": 6, "Uses": 10}
 _MOST_FILES, _MOST_PARSED_CHARACTERS = 4_000, 3_000_000
@@ -156,7 +157,7 @@ def _hits_in(file: str, text: str, word: str) -> list[_Hit]:
         node, scope, statement = pending.pop()
         children = list(ast.iter_child_nodes(node))
         if isinstance(node, _Definition):
-            start = min(one.lineno for one in [node, *node.decorator_list])
+            start = first_line(node)
             if not any(start <= number <= (node.end_lineno or start) for number in mentioned):
                 continue
             scope = f"{scope}.{node.name}".lstrip(".")

@@ -70,3 +70,14 @@ class Format:
                 f"{file} is damaged ({type(error).__name__}: {error}), and was left as it is. "
                 "Mend it, or restore a copy."
             ) from None
+
+
+def checked(field: object, kind: type[T]) -> T:
+    """Return a loaded field. For a `build`, where a field of another type is damage."""
+    if not isinstance(field, kind):
+        raise TypeError(f"{kind.__name__} was expected, not {type(field).__name__}")
+    return field
+
+
+def checked_texts(field: object) -> tuple[str, ...]:
+    return tuple(checked(one, str) for one in checked(field, list))

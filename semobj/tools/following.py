@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 
 from semobj.errors import UsageError
@@ -50,8 +49,8 @@ def follow(name: str, variables: Mapping[str, object], structure_only: bool = Fa
         lines.append(f"Leaves Python for C code: {', '.join(list(natives)[:_MOST_SHOWN])}")
     if len(lines) == len(spots):
         lines.append("It leads to no other Python source, and nothing that refers to it was found.")
-    skipped = [(file, reason) for file, reason in codebase.skipped.items() if os.path.isfile(file)]
-    return redact("\n".join([*lines, *(f"Skipped {file}: {reason}." for file, reason in skipped[:3])]))
+    lines += [f"Skipped {file}: {reason}." for file, reason in codebase.broken[:3]]
+    return redact("\n".join(lines))
 
 
 def _located(name: str, variables: Mapping[str, object], codebase: Codebase) -> tuple[list[Spot], object]:

@@ -19,6 +19,7 @@ from semobj.objects.sketch import Sketch
 from semobj.objects.state import fields_of
 from semobj.tools.code import Code
 from semobj.tools.hints import run_with_hints
+from semobj.tracing.showing import without_addresses
 
 MOST_ITEMS = 20_000
 _FEWEST_SERIALS, _FEWEST_WORDS = 20, 2.5
@@ -139,7 +140,7 @@ def _is_text(value: object) -> bool:
 def _entry(name: str, field: Any) -> str:
     if isinstance(field, set | frozenset):
         field = sorted(field, key=repr)  # Their order differs from one process to the next.
-    shown = field if _is_text(field) else re.sub(r" at 0x\w+", "", preview(field, 60))
+    shown = field if _is_text(field) else without_addresses(preview(field, 60))
     return f"{name}: {shown}" if name else shown
 
 

@@ -54,7 +54,7 @@ class RunTools:
                 problems.append(self._shareable(error))
         if not probes:
             raise UsageError("\n".join(dict.fromkeys(problems)))
-        run = self._run(example, {target: probes})
+        self.runs.append(run := self._run(example, {target: probes}))
         left_out = (NOT_PROBED + " ".join(problem.split()) for problem in problems)
         return self._report(run.outcome, *left_out, *summary(run, self._show))
 
@@ -78,7 +78,7 @@ class RunTools:
                 for key, listed in probes.items()
             }
             run = self._run(run.example, narrowed)
-            self.runs.append(self.runs[-2])  # The next query is about the whole run again.
+            self.runs.insert(-1, run)  # The next query is about the whole run again.
         log = [hit for hit in run.log if wanted in (None, normal(hit.expression))]
         start = (max(page, 1) - 1) * _HITS_PER_PAGE
         lines = [self._line(hit) for hit in log[start : start + _HITS_PER_PAGE]]
@@ -129,7 +129,6 @@ class RunTools:
                 run, remarks=("A condition raised, which counted as false.",) * bool(run.remarks)
             )
         run.hand_over()
-        self.runs.append(run)
         return run
 
     def _shareable(self, error: UsageError) -> str:

@@ -6,7 +6,6 @@ import ast
 import contextlib
 import difflib
 import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,10 +15,12 @@ from semobj.objects.preview import preview
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.sandbox.program import run_program
-from semobj.source.cells import parsed, source_of
+from semobj.source.cells import source_of
+from semobj.source.syntax import parsed
 from semobj.tools.code import Code, names_in
 from semobj.tools.snippets import function_of, functions_in, scope_of
 from semobj.tools.workbench import Workbench
+from semobj.tracing.showing import without_addresses
 
 _COMPARED_CHARACTERS, _MOST_VARIATIONS = 100_000, 40
 
@@ -110,7 +111,7 @@ def _outcomes(
             failure = type(error.__cause__ or error).__name__
             outcomes.append(_Outcome(failure, failure, works=False))
         else:
-            whole = re.sub(r" at 0x\w+", "", preview(ran.value, _COMPARED_CHARACTERS) + ran.printed)
+            whole = without_addresses(preview(ran.value, _COMPARED_CHARACTERS) + ran.printed)
             digest = hashlib.sha256(whole.encode(errors="replace")).hexdigest()
             outcomes.append(
                 _Outcome(digest, preview(ran.value, 120, structure_only=structure_only), works=True)

@@ -17,10 +17,10 @@ from semobj.errors import EvaluationError
 from semobj.objects.preview import clip, preview
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
-from semobj.source.cells import parsed
 from semobj.source.dossier import is_code_subject, is_wrapped
 from semobj.source.locate import definitions_near, module_of
 from semobj.source.stacks import Stacked, focus_of
+from semobj.source.syntax import parsed
 from semobj.tools.code import names_in
 from semobj.tools.completion import completed, with_definitions
 from semobj.tools.hints import run_with_hints

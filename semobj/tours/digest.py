@@ -14,8 +14,7 @@ from semobj.tours.key_lines import key_line
 from semobj.tours.ranking import Ranking
 from semobj.tours.terrain import Terrain
 
-STOPS = 5
-
+_STOPS = 5
 _KEPT = 3
 _MOST_READ_CLOSELY = 12
 
@@ -90,7 +89,7 @@ class Digest:
     def stops(self) -> list[Spot]:
         """Return the stops that the model named, or else the best by ranking and choice together."""
         named = [spot for spot in self._notes if itinerary.entrance(spot, self._terrain)]
-        return (named or self._best(STOPS))[:STOPS]
+        return (named or self._best(_STOPS))[:_STOPS]
 
     def note_on(self, spot: Spot) -> str:
         return self._notes.get(spot) or patches.plain_note(spot)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Generator
 from dataclasses import replace
 
+from semobj.generators import finish
 from semobj.tours.tour import Progress, Tour
 
 Search = Generator[Progress, None, Tour]
@@ -13,18 +13,17 @@ Search = Generator[Progress, None, Tour]
 
 def drive(search: Search, observe: Callable[[Progress], object] | None = None) -> Tour:
     """Hand each step of a search to `observe`. Ctrl-C ends it with the last tour that it yielded, if any."""
-    so_far = None
-    with contextlib.closing(search):
-        try:
-            while True:
-                progress = next(search)
-                so_far = progress if isinstance(progress, Tour) else so_far
-                if observe:
-                    observe(progress)
-        except StopIteration as end:
-            tour: Tour = end.value
-            return tour
-        except KeyboardInterrupt:
-            if so_far is None:
-                raise
+    so_far: Tour | None = None
+
+    def note(progress: Progress) -> None:
+        nonlocal so_far
+        so_far = progress if isinstance(progress, Tour) else so_far
+        if observe:
+            observe(progress)
+
+    try:
+        return finish(search, note)
+    except KeyboardInterrupt:
+        if so_far is None:
+            raise
     return replace(so_far, complete=False, remarks=(*so_far.remarks, "Interrupted. This is what was found."))

@@ -47,12 +47,11 @@ def touring(
         raise UsageError('A tour needs a question in words, as in tour(parse, "where is a key dropped?").')
     if len(question) > _LONGEST_QUESTION:
         raise UsageError(f"The question is over {_LONGEST_QUESTION:,} characters long. Shorten it.")
-    if not isinstance(namespace, Mapping | None):
-        raise UsageError(f"namespace must be a dict such as globals(), not a {type(namespace).__name__}.")
+    namespace = namespace or {}
     started, question = time.monotonic(), " ".join(question.split())
     to_run = None if example is None else Example.of(example, namespace)
     yield "reading the source"
-    terrain = Terrain(start, question, namespace or {}, settings, is_static=not ranked)
+    terrain = Terrain(start, question, namespace, settings, is_static=not ranked)
     if to_run and ranked:
         yield "running the example"
         terrain.record(to_run)
@@ -76,6 +75,8 @@ class _Forager:
         self._next: Literal["refine", "choose", "conclude", "end"] = "refine"
         """Kept here, so that a search that was cut short goes on where it was."""
         self._earlier = Usage()
+        self._rejected: set[Patch] = set()
+        """The code that the model has weighed and made no stop of."""
 
     def search(self, started: float) -> Search:
         explorer = self._model
@@ -127,7 +128,8 @@ class _Forager:
             if self._next == "conclude":
                 yield "weighing the evidence"
                 self._conclude()
-                yield self._tour(complete=not self._sharper)
+                # It keeps its resumer, for a Ctrl-C while the paths are checked.
+                yield dataclasses.replace(self._tour(), complete=not self._sharper)
         return not self._sharper
 
     def _choose(self, offered: list[Spot]) -> None:
@@ -140,11 +142,20 @@ class _Forager:
         self._next = "conclude" if self._digest.stops() else "choose"
 
     def _conclude(self) -> None:
-        evidence = self._digest.evidence(self._guide.pace.excerpts)
+        pace = self._guide.pace
+        candidates = self._digest.evidence(pace.excerpts + len(self._rejected))
+        evidence = [spot for spot in candidates if self._code(spot) not in self._rejected][: pace.excerpts]
+        if not evidence:
+            self._next = "choose"
+            return
         self._terrain.run.watch([*evidence, *self._digest.stops()])
         excerpts = list(map(self._excerpt, evidence))
         verdict = self._guide.conclude(self._question, excerpts, is_settled=self._digest.is_settled)
         self._digest.note_verdict(evidence, verdict.notes)
+        # A small model names no stops, so its silence rejects nothing. Nor does any in the paper's design.
+        if self._digest.is_ranked and not pace.is_terse:
+            noted = {self._code(evidence[note.excerpt]) for note in verdict.notes}
+            self._rejected |= set(map(self._code, evidence)) - noted
         self._summary, self._sharper = verdict.summary or self._summary, verdict.sharper_question
         self._next = "choose" if self._sharper else "end"
         if self._sharper:
@@ -161,17 +172,22 @@ class _Forager:
             return patches.headline(spot)
         return patches.excerpt(spot, 2 * CONTEXT_LINES + 1)
 
-    def _excerpt(self, spot: Spot) -> Patch:
+    def _code(self, spot: Spot) -> Patch:
         pace = self._guide.pace
         if self._structure_only:
             return patches.signature(spot)
-        patch = patches.excerpt(spot, pace.excerpt_lines, numbered=not pace.is_terse)
-        if pace.is_terse:
+        return patches.excerpt(spot, pace.excerpt_lines, numbered=not pace.is_terse)
+
+    def _excerpt(self, spot: Spot) -> Patch:
+        patch = self._code(spot)
+        if self._structure_only or self._guide.pace.is_terse:
             return patch
-        route = dict.fromkeys(patches.title(step) for step, _ in itinerary.walkthrough(spot, self._terrain))
+        lines = [patch.text]
+        if relations := itinerary.relations_to(spot, self._terrain):
+            lines.append(f"How the search came here: {'; '.join(relations)}.")
         values = self._terrain.run.values_at(spot)
-        seen = (f"Seen at line {spot.line}: {one.expression} = {one.value}" for one in values)
-        return patch._replace(text="\n".join([patch.text, f"Reached by: {' > '.join(route)}", *seen]))
+        lines += [f"Seen at line {spot.line}: {one.expression} = {one.value}" for one in values]
+        return patch._replace(text="\n".join(lines))
 
     def _tour(self, *remarks: str, complete: bool = False) -> Tour:
         terrain, spots = self._terrain, self._digest.stops()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from semobj.source.navigation.codebase import Codebase
 from semobj.source.navigation.links import Link, Move, Navigator
 from semobj.source.navigation.outline import Definition, Spot
-from semobj.tours.runs import Run
+from semobj.tours.runs import ExampleRun
 
 # A move costs more the less sure it is that execution, or a value, really goes that way.
 _COSTS: dict[Move, float] = {
@@ -34,7 +34,7 @@ _SHARE_WIDENED = 0.1
 
 
 class Graph:
-    def __init__(self, start: Spot, codebase: Codebase, navigator: Navigator, run: Run) -> None:
+    def __init__(self, start: Spot, codebase: Codebase, navigator: Navigator, run: ExampleRun) -> None:
         self.start, self._codebase, self._navigator, self._run = start, codebase, navigator, run
         self.links: dict[Spot, list[Link]] = {}
         """The moves from each place that was entered."""

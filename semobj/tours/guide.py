@@ -13,13 +13,13 @@ from importlib import resources
 from typing import NamedTuple
 
 from semobj.config import Settings
+from semobj.generators import finish
 from semobj.models.budget import Budget
 from semobj.models.protocol import Message, Model, Reply, Request
 from semobj.objects.secrets import redact
 from semobj.tours.patches import Patch
 
-BATCH = 25
-
+_BATCH = 25
 _MOST_AT_ONCE = _MOST_PICKS = 4
 _STOP = re.compile(r"^\W*Stop\W*(\d{1,6})(?:\]?:(\d{1,9}))?[\s:.*\]-]*(.*)$", re.IGNORECASE | re.MULTILINE)
 _FOUND = re.compile(r"^Found: (?:yes|no)\W*$", re.MULTILINE)
@@ -83,7 +83,7 @@ class Guide:
     def choose(self, question: str, patches: Sequence[Patch]) -> list[int]:
         """Return the positions of the promising patches, with the best of each batch first."""
         # Dealt out like cards, so that no batch holds only the poorly ranked.
-        count = -(-len(patches) // BATCH)
+        count = -(-len(patches) // _BATCH)
         batches = [patches[first::count] for first in range(count)]
         replies = self._ask(self._explorer, [self._choice(question, batch) for batch in batches])
         picks = [
@@ -164,16 +164,12 @@ class Guide:
 
 
 def _reply(model: Model, request: Request, seconds: float, given_up: threading.Event) -> Reply:
-    stream = model.complete(request, seconds)
-    try:
-        while not given_up.is_set():
-            next(stream)
-    except StopIteration as end:
-        reply: Reply = end.value
-        return reply
-    finally:
-        stream.close()
-    raise InterruptedError
+    def stop_if_given_up(_: object = None) -> None:
+        if given_up.is_set():
+            raise InterruptedError
+
+    stop_if_given_up()
+    return finish(model.complete(request, seconds), stop_if_given_up)
 
 
 @functools.cache

@@ -6,13 +6,25 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from semobj.source.navigation.links import Link
+from semobj.source.navigation.links import Link, Move
 from semobj.source.navigation.outline import Spot
 from semobj.tours.patches import title
 from semobj.tours.terrain import Terrain
 from semobj.tours.tour import Stop, Waypoint
 
 _MOST_NAMED = 5
+_RELATIONS: dict[Move, str] = {
+    "ran": "called",
+    "live": "uses",
+    "definition": "uses",
+    "override": "may use",
+    "guess": "may use",
+    "member": "defines",
+    "enclosing": "is defined in",
+    "reference": "is used by",
+    "assignment": "reads a field that is set in",
+    "use": "sets a field that is read in",
+}
 
 
 def entrance(spot: Spot, terrain: Terrain) -> Spot | None:
@@ -41,7 +53,7 @@ def walkthrough(spot: Spot, terrain: Terrain) -> list[tuple[Spot, str]]:
         else:
             steps.append((target, how))
 
-    for link in terrain.graph.path_to(entrance(spot, terrain) or terrain.start):
+    for link in _moves_to(spot, terrain):
         if link.origin != steps[-1][0]:
             # A function that is only passed through is shown at the line that leads on, as in a stack.
             arrival = steps.pop()[1] if len(steps) > 1 and steps[-1][0].is_head else ""
@@ -55,6 +67,19 @@ def walkthrough(spot: Spot, terrain: Terrain) -> list[tuple[Spot, str]]:
     return steps
 
 
+def relations_to(spot: Spot, terrain: Terrain) -> list[str]:
+    """Say how each definition on the way is tied to the next. Names alone would read as a chain of calls."""
+    return [
+        f"{title(link.origin)} {_RELATIONS[link.move]} {title(link.target)}"
+        for link in _moves_to(spot, terrain)
+        if link.origin.definition is not link.target.definition
+    ]
+
+
+def _moves_to(spot: Spot, terrain: Terrain) -> list[Link]:
+    return terrain.graph.path_to(entrance(spot, terrain) or terrain.start)
+
+
 def remarks_on(spots: Sequence[Spot], terrain: Terrain) -> Iterator[str]:
     yield from terrain.run.remarks
     start = terrain.start.definition
@@ -64,7 +89,7 @@ def remarks_on(spots: Sequence[Spot], terrain: Terrain) -> Iterator[str]:
         if natives := _natives_at(spot, terrain):
             place = f"{os.path.basename(spot.definition.source.file)}:{spot.line}"
             yield f"In {title(spot)} ({place}) the path leaves Python for C code: {', '.join(natives[:3])}."
-    skipped = [pair for pair in terrain.codebase.skipped.items() if os.path.isfile(pair[0])]
+    skipped = terrain.codebase.broken
     for file, reason in skipped[:_MOST_NAMED]:
         yield f"Skipped {file}: {reason}."
     if others := [os.path.basename(file) for file, _ in skipped[_MOST_NAMED:]]:

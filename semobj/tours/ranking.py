@@ -44,19 +44,8 @@ _WEIGHTS = {
 _MOST_RANKED, _MOST_EMBEDDED = 1_200, 60
 _DOCSTRING_LINES, _USUAL_TERMS = 12, 60
 _LOGIC = (ast.If, ast.IfExp, ast.Compare, ast.BinOp, ast.For, ast.While, ast.Try)
-_NO_MEANING = {
-    *keyword.kwlist,
-    *words.FILLER,
-    "self",
-    "cls",
-    "none",
-    "true",
-    "false",
-    "str",
-    "int",
-    "len",
-    "isinstance",
-}
+_ROUTINE_NAMES = ("self", "cls", "none", "true", "false", "str", "int", "len", "isinstance")
+_NO_MEANING = {*keyword.kwlist, *words.FILLER, *_ROUTINE_NAMES}
 _ASKS_FOR_CALLERS = re.compile(
     r"\b(?:(?:gets?|got) here|(?:who|what) calls|callers?|called (?:from|by))\b", re.I
 )
@@ -143,13 +132,9 @@ class Ranking:
     def _signs_in_words(self, definitions: list[Definition], hints: str) -> dict[str, Any]:
         texts = [self._texts[one] for one in definitions]
         documents, asked = [text.whole for text in texts], terms(self._question)
-        question, hinted, example = (
-            Scent(wanted, documents)
-            for wanted in (
-                asked,
-                *(terms(more).keys() - asked.keys() for more in (hints, self._terrain.run.code)),
-            )
-        )
+        question = Scent(asked, documents)
+        hinted = Scent(terms(hints).keys() - asked.keys(), documents)
+        example = Scent(terms(self._terrain.run.code).keys() - asked.keys(), documents)
         self.scent = Scent(asked + terms(hints), documents)
         signs = {
             "question": [text.scent_of(question) for text in texts],

@@ -20,7 +20,7 @@ from semobj.tracing.trace import Call, Function, Line, trace
 _MOST_VALUES = 8
 
 
-class Run:
+class ExampleRun:
     """Until an example is recorded, nothing ran."""
 
     def __init__(self, codebase: Codebase) -> None:
@@ -102,7 +102,7 @@ class Run:
 
     def _entered(self, function: Function, passed: set[Function]) -> Iterator[Definition]:
         file = file_of(function.file)
-        if file.endswith(".py") or file in self._codebase.cells:
+        if self._codebase.is_python(file):
             source = self._codebase.open(file)
             if source and (found := source.spot_at(function.line).definition).kind == "function":
                 yield found

@@ -11,11 +11,10 @@ from semobj.models.protocol import Usage
 from semobj.objects.secrets import scrubbed
 from semobj.source.navigation.codebase import Codebase, short_name
 from semobj.source.navigation.parsing import Source
-from semobj.storage.documents import Format
+from semobj.storage.documents import Format, checked, checked_texts
 from semobj.tours.tour import Observed, Place, Stop, Tour, Waypoint
 
 P = TypeVar("P", bound=Place)
-T = TypeVar("T")
 
 _FORMAT = Format("tour", 1)
 
@@ -35,42 +34,31 @@ def load(path: str | os.PathLike[str]) -> Tour:
     return dataclasses.replace(tour, stops=tuple(stops))
 
 
-def _typed(value: object, kind: type[T]) -> T:
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r:.40} is no {kind.__name__}")
-    return value
-
-
-def _texts(values: object) -> tuple[str, ...]:
-    return tuple(_typed(one, str) for one in _typed(values, list))
-
-
 def _tour(fields: dict[str, Any]) -> Tour:
-    usage = {name: one if (name, one) == ("cost", None) else one + 0 for name, one in fields["usage"].items()}
     return Tour(
-        question=_typed(fields["question"], str),
-        summary=_typed(fields["summary"], str),
+        question=checked(fields["question"], str),
+        summary=checked(fields["summary"], str),
         stops=tuple(map(_stop, fields["stops"])),
-        remarks=_texts(fields["remarks"]),
-        complete=_typed(fields["complete"], bool),
-        usage=Usage(**usage),
+        remarks=checked_texts(fields["remarks"]),
+        complete=checked(fields["complete"], bool),
+        usage=Usage.from_saved(fields["usage"]),
     )
 
 
 def _stop(fields: dict[str, Any]) -> Stop:
     return Stop(
         **_place(fields),
-        note=_typed(fields["note"], str),
-        path=tuple(Waypoint(**_place(one), how=_typed(one["how"], str)) for one in fields["path"]),
-        values=tuple(Observed(*_texts([one["expression"], one["value"]])) for one in fields["values"]),
+        note=checked(fields["note"], str),
+        path=tuple(Waypoint(**_place(one), how=checked(one["how"], str)) for one in fields["path"]),
+        values=tuple(Observed(*checked_texts([one["expression"], one["value"]])) for one in fields["values"]),
     )
 
 
 def _place(fields: dict[str, Any]) -> dict[str, Any]:
     return {
-        **{name: _typed(fields[name], str) for name in ("function", "file", "module", "code")},
-        **{name: _texts(fields[name]) for name in ("before", "after")},
-        "line": _typed(fields["line"], int),
+        **{name: checked(fields[name], str) for name in ("function", "file", "module", "code")},
+        **{name: checked_texts(fields[name]) for name in ("before", "after")},
+        "line": checked(fields["line"], int),
     }
 
 

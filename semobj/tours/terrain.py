@@ -18,7 +18,7 @@ from semobj.source.navigation.outline import Definition, Spot
 from semobj.source.navigation.starts import locate
 from semobj.source.ownership import is_user_file
 from semobj.tours.graph import Graph
-from semobj.tours.runs import Run
+from semobj.tours.runs import ExampleRun
 from semobj.tours.scent import terms
 from semobj.tracing.example import Example
 
@@ -43,7 +43,7 @@ class Terrain:
         named = [namespace[word] for word in re.findall(r"\w{3,}", question) if word in namespace]
         self._named = [] if is_static else [subject, *named]
         self.navigator = Navigator(self.codebase, LiveTypes(self._named))
-        self.run = Run(self.codebase)
+        self.run = ExampleRun(self.codebase)
         self.graph = Graph(self.start, self.codebase, self.navigator, self.run)
         self._question = question
         self._checked: set[Link] = set()
@@ -62,7 +62,7 @@ class Terrain:
             file for file in map(file_of, self.run.lines) if "-packages" in file or is_user_file(file)
         )
         for file in [*(one.source.file for one in related if one), *installed]:
-            if file.endswith(".py") or file in self.codebase.cells:
+            if self.codebase.is_python(file):
                 self.codebase.include(file)
         self.codebase.survey(terms(self._question))
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from semobj.errors import UsageError
+from semobj.source.syntax import FunctionNode, first_line
 from semobj.tracing.recording.sites import Exit, Loop
 from semobj.tracing.showing import times
-from semobj.tracing.sources import FunctionNode, first_line
 
 _BLOCKS = {"body": "its body", "orelse": "its else", "finalbody": "its finally"}
 

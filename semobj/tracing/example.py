@@ -82,22 +82,20 @@ class Example:
     variables: Mapping[str, object] = field(repr=False)
 
     @classmethod
-    def of(cls, example: object, namespace: Mapping[str, object] | None = None) -> Example:
+    def of(cls, example: object, namespace: Mapping[str, object]) -> Example:
         """Take Python as text, over the names of `namespace`, or a function that needs no arguments."""
-        if isinstance(example, Example):
-            return example
         if callable(example):
             name = getattr(example, "__name__", "")
             name = name if name.isidentifier() else "example"
+            while namespace.get(name, example) is not example:  # `Run.again` looks the name up there.
+                name += "_"
             return cls(f"{name}()", {name: example})
         if not isinstance(example, str) or not example.strip():
             raise UsageError(
                 'An example is Python as text, such as "total(cart)", or a function without arguments. '
                 f"This is {preview(example, 60)}."
             )
-        if not isinstance(namespace, Mapping | None):
-            raise UsageError(f"namespace must be a dict such as globals(), not a {type(namespace).__name__}.")
-        code, namespace = textwrap.dedent(example).strip(), namespace or {}
+        code = textwrap.dedent(example).strip()
         try:
             tree = ast.parse(code)
         except (SyntaxError, ValueError) as error:
@@ -161,10 +159,14 @@ class Runner:
         return Ending(ran.value, None, Outcome(preview(ran.value, 300), printed=redact(ran.printed)))
 
 
-def callers_names() -> Mapping[str, object]:
-    """Return the variables of the code that called the calling function."""
-    frame = sys._getframe(2)
-    return frame.f_globals if frame.f_locals is frame.f_globals else {**frame.f_globals, **frame.f_locals}
+def names_in_force(namespace: Mapping[str, object] | None) -> Mapping[str, object]:
+    """Return a public function's `namespace` argument, which defaults to the variables of its caller."""
+    if namespace is None:
+        frame = sys._getframe(2)
+        return frame.f_globals if frame.f_locals is frame.f_globals else {**frame.f_globals, **frame.f_locals}
+    if not isinstance(namespace, Mapping):
+        raise UsageError(f"namespace must be a dict such as globals(), not a {type(namespace).__name__}.")
+    return namespace
 
 
 def error_text(error: BaseException) -> str:

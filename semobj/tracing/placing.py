@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from types import FunctionType
 
 from semobj.errors import UsageError
+from semobj.source.syntax import FunctionNode, first_line
+from semobj.tracing.functions import functions_of
 from semobj.tracing.probes import Probe, normal
 from semobj.tracing.rewriting import (
     Rewriter,
@@ -22,7 +24,7 @@ from semobj.tracing.rewriting import (
     parameters_of,
     parts_of,
 )
-from semobj.tracing.sources import FunctionNode, Patch, Source, first_line, functions_of
+from semobj.tracing.sources import Patch, SourceFile
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Spot:
 
 def place(wanted: Sequence[tuple[object, Probe]]) -> tuple[list[Spot], list[Patch]]:
     """Return the spots, whose hooks go by their index, and the code that calls the hooks."""
-    source_of = functools.cache(Source)
+    source_of = functools.cache(SourceFile)
 
     @functools.cache
     def parsed(function: FunctionType) -> _Parsed:
@@ -55,7 +57,7 @@ def place(wanted: Sequence[tuple[object, Probe]]) -> tuple[list[Spot], list[Patc
         )
 
     spots: dict[Spot, int] = {}
-    probed: defaultdict[Source, set[_Parsed]] = defaultdict(set)
+    probed: defaultdict[SourceFile, set[_Parsed]] = defaultdict(set)
     rewriter = _Probing()
     for target, probe in wanted:
         for function, node in _find(target, probe, parsed):
@@ -72,7 +74,7 @@ def place(wanted: Sequence[tuple[object, Probe]]) -> tuple[list[Spot], list[Patc
 class _Parsed:
     """A function's source, and what can be probed in it."""
 
-    def __init__(self, function: FunctionType, source: Source) -> None:
+    def __init__(self, function: FunctionType, source: SourceFile) -> None:
         self.source = source
         self.definition = definition = source.definition_of(function.__code__)
         start = first_line(definition)

@@ -13,7 +13,7 @@ from semobj.config import Settings
 from semobj.errors import EvaluationError, UsageError
 from semobj.source.locate import resolve
 from semobj.tracing.collecting import Collected, Row, collect
-from semobj.tracing.example import Example, Frame, callers_names
+from semobj.tracing.example import Example, Frame, names_in_force
 from semobj.tracing.placing import Spot, place
 from semobj.tracing.probes import Probe
 from semobj.tracing.run import Hit, Run, Total
@@ -31,7 +31,7 @@ def probe(example: object, probes: Probes, namespace: Mapping[str, object] | Non
     arguments. A key is a function, method, property or class, or its name. See `Probe` for the values.
     No file and no live function changes. Secrets are not masked.
     """
-    names = callers_names() if namespace is None else namespace
+    names = names_in_force(namespace)
     return run_probes(Example.of(example, names), probes, names, config.current(), masked=False)
 
 

@@ -16,7 +16,7 @@ from semobj import config
 from semobj.config import Settings
 from semobj.sandbox.policy import PROGRAM_FILE
 from semobj.source.ownership import is_user_file
-from semobj.tracing.example import Example, Outcome, Runner, callers_names
+from semobj.tracing.example import Example, Outcome, Runner, names_in_force
 from semobj.tracing.showing import duration, place_name, size
 from semobj.tracing.trace import Function, follows, function_of
 
@@ -79,8 +79,7 @@ class Profile:
 
 def profile(example: object, namespace: Mapping[str, object] | None = None) -> Profile:
     """Report an example's time and memory by function. It runs twice in isolation, once for each."""
-    names = callers_names() if namespace is None else namespace
-    return measure(Example.of(example, names), config.current(), masked=False)
+    return measure(Example.of(example, names_in_force(namespace)), config.current(), masked=False)
 
 
 def measure(example: Example, settings: Settings, *, masked: bool) -> Profile:

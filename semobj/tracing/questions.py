@@ -7,19 +7,21 @@ import linecache
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from types import FunctionType
+from types import CodeType
 
 from semobj import config
 from semobj.config import Settings
 from semobj.errors import UsageError
 from semobj.sandbox.policy import PROGRAM_FILE
+from semobj.source.syntax import FunctionNode
 from semobj.tracing.branches import branches, obstacle
-from semobj.tracing.example import Example, callers_names
+from semobj.tracing.example import Example, names_in_force
+from semobj.tracing.functions import functions_of, live_functions, place_of
 from semobj.tracing.probing import function_named
 from semobj.tracing.recording.histories import Fact, histories
 from semobj.tracing.recording.studying import study
 from semobj.tracing.showing import place_name, times
-from semobj.tracing.sources import FunctionNode, Source, functions_of, live_functions
+from semobj.tracing.sources import SourceFile, lines_with_code
 from semobj.tracing.trace import Function, trace
 
 _MOST_FUNCTIONS = 40
@@ -49,7 +51,7 @@ def record(example: object, namespace: Mapping[str, object] | None = None) -> Re
     run.functions(); run.branches(total); run.why_not(total, 14)
     run.types("qty"); run.changes("cart.discount"); run.origin("price", line_price)
     """
-    names = callers_names() if namespace is None else namespace
+    names = names_in_force(namespace)
     return Record(Example.of(example, names), names, config.current())
 
 
@@ -86,7 +88,7 @@ class Record:
 
     def branches(self, function: object) -> Report:
         """Which ways did each `if`, loop, handler and `case` of a function go?"""
-        found, definition = self._definition(function)
+        found, definition, _ = self._definition(function)
         if found not in self._trace.functions:
             return Report(f"{found.name} was never called.")
         ways = branches(definition, self._trace.lines_in(found.file))
@@ -99,13 +101,20 @@ class Record:
 
     def why_not(self, function: object, line: int) -> Report:
         """Why was this line of the file or cell not reached?"""
-        found, definition = self._definition(function)
-        counts = self._trace.lines_in(found.file)
+        if type(line) is not int:
+            raise UsageError(f"A line is a number, as in why_not(total, 14), not {line!r:.60}.")
+        found, definition, code = self._definition(function)
+        counts, opening = self._trace.lines_in(found.file), ""
+        if not counts[line]:
+            if found not in self._trace.functions:
+                return Report(f"{found.name} was never called.", self._obstacles(self._missed_calls(found)))
+            # No run ever reports a comment, an `else:` or the `def` itself, whichever way it went.
+            later = [one for one in lines_with_code(code) if one >= line and one != found.line]
+            if later and found.line <= line < min(later):
+                opening, line = f"Line {line} has no code of its own. ", min(later)
         if counts[line]:
-            return Report(f"Line {line} was reached {times(counts[line])}.")
-        if found in self._trace.functions:
-            return Report(f"Line {line} was not reached.", self._obstacles([(found, definition, line)]))
-        return Report(f"{found.name} was never called.", self._obstacles(self._missed_calls(found)))
+            return Report(f"{opening}Line {line} was reached {times(counts[line])}.")
+        return Report(f"{opening}Line {line} was not reached.", self._obstacles([(found, definition, line)]))
 
     def types(self, variable: str, function: object = None) -> Report:
         """Which types did a variable or expression have?"""
@@ -121,15 +130,8 @@ class Record:
 
     def function(self, given: object) -> object:
         """Look up a function by name, first among those that ran."""
-        if isinstance(given, str):
-            name = given.strip().removesuffix("()")
-            ran = [*self._trace.own_functions(), *self._trace.functions]
-            named = [one for one in ran if one.name == name] or [
-                one for one in ran if f".{one.name}".endswith(f".{name}")
-            ]
-            for live in live_functions((one.file, one.name, one.line) for one in named[:1]).values():
-                return live
-        return function_named(given, self._namespace)
+        ran = self._trace.named(given) if isinstance(given, str) else None
+        return (ran and live_functions([ran]).get(ran)) or function_named(given, self._namespace)
 
     def _about(self, aspect: str, expression: str, function: object, headline: str) -> Report:
         if not isinstance(expression, str) or not expression.strip():
@@ -155,21 +157,22 @@ class Record:
         )
         return study(self._example, self._trace, chosen, job, self._settings)
 
-    def _definition(self, given: object) -> tuple[Function, FunctionNode]:
-        functions: list[FunctionType] = [one for group in functions_of(self.function(given)) for one in group]
-        if not functions or isinstance(given, type):
+    def _definition(self, given: object) -> tuple[Function, FunctionNode, CodeType]:
+        target = self.function(given)
+        functions = [one for group in functions_of(target) for one in group]
+        if not functions or isinstance(target, type):
             raise UsageError(f"{getattr(given, '__name__', given)!s:.60} is no function with Python source.")
         code, module = functions[0].__code__, str(functions[0].__globals__.get("__name__"))
-        place = code.co_qualname, code.co_filename, code.co_firstlineno
+        place = place_of(code)
         found = next((one for one in self._trace.functions if one[:3] == place), Function(*place, module))
-        return found, Source(code.co_filename, module).definition_of(code)
+        return found, SourceFile(code.co_filename, module).definition_of(code), code
 
     def _missed_calls(self, missed: Function) -> Iterable[tuple[Function, FunctionNode, int]]:
         """Yield the lines that name a function and did not run, in the functions that did."""
         mention = re.compile(rf"\b{re.escape(missed.name.rpartition('.')[2])}\b")
-        own = {one.name: one for one in self._trace.own_functions() if not one.name.endswith(">")}
-        for name, live in live_functions((one.file, one.name, one.line) for one in own.values()).items():
-            caller, counts = own[name], self._trace.lines_in(own[name].file)
+        own = (one for one in self._trace.own_functions() if not one.name.endswith(">"))
+        for caller, live in live_functions(own).items():
+            counts = self._trace.lines_in(caller.file)
             lines = sorted({line for *_, line in live.__code__.co_lines() if line and not counts[line]})
             for line in (one for one in lines if mention.search(linecache.getline(caller.file, one))):
                 yield caller, self._definition(live)[1], line

@@ -11,7 +11,7 @@ import builtins
 from collections.abc import Iterator
 from typing import Any
 
-from semobj.tracing.sources import FunctionNode
+from semobj.source.syntax import FunctionNode
 
 Target = ast.Attribute | ast.Subscript
 Binding = tuple[str, ast.AST]
@@ -125,8 +125,8 @@ class Rewriter:
         """Return what stands for `x` where `x.field` or `x[key]` is assigned or deleted."""
         raise NotImplementedError
 
-    def entered(self, node: FunctionNode | ast.ExceptHandler) -> list[ast.expr]:
-        """Return calls to make when a function or handler starts."""
+    def caught(self, handler: ast.ExceptHandler) -> list[ast.expr]:
+        """Return calls to make when a handler starts."""
         return []
 
     def rewrite(self, node: Any, parent: ast.AST | None = None) -> list[Any]:
@@ -136,11 +136,10 @@ class Rewriter:
         new = ast.copy_location(type(node)(**dict(self._fields(node))), node)
         calls = [call for binding in bindings_of(node) for call in self.bound(*binding)]
         if isinstance(node, FunctionNode):
-            opening = [call for binding in parameters_of(node) for call in self.bound(*binding)]
-            _open_with(new, [*self.entered(node), *opening])
+            _open_with(new, [call for binding in parameters_of(node) for call in self.bound(*binding)])
         match node:
             case ast.ExceptHandler():
-                _open_with(new, [*self.entered(node), *calls])
+                _open_with(new, [*self.caught(node), *calls])
             case ast.For() | ast.AsyncFor() | ast.With() | ast.AsyncWith():
                 new.body[:0] = map(_statement, calls)
             case ast.comprehension():

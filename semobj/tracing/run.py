@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from semobj.errors import UsageError
 from semobj.objects.preview import preview
 from semobj.tracing.example import Frame, Outcome
+from semobj.tracing.functions import functions_of
 from semobj.tracing.placing import Spot
 from semobj.tracing.probes import Probe, normal
 from semobj.tracing.showing import ROOM
 from semobj.tracing.snapshots import Preview
-from semobj.tracing.sources import functions_of
 
 T = TypeVar("T")
 

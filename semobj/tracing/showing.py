@@ -24,6 +24,11 @@ def shown(expression: str, value: object) -> str:
     return HIDDEN if names_secret(expression) else preview(value, ROOM)
 
 
+def without_addresses(text: str) -> str:
+    """Drop the ` at 0x7f3a` of a default `repr`, which differs from run to run."""
+    return re.sub(r" at 0x\w+", "", text)
+
+
 def times(count: int) -> str:
     return {0: "never", 1: "once", 2: "twice"}.get(count, f"{count:,} times")
 

@@ -17,7 +17,7 @@ from semobj.sandbox.instances import arguments_of, blank, items_of, put_fields, 
 from semobj.sandbox.masks import MaskedSecret, address
 
 MOST_ITEMS = 200_000
-OBJECT_COST = 10
+_OBJECT_COST = 10
 """Copying an object takes about as long as copying this many numbers in a list."""
 _CHARACTERS_PER_ITEM = 16
 
@@ -74,7 +74,7 @@ class Copier:
             return value
         if (key := address(value)) in made:
             return made[key]
-        self._spend(OBJECT_COST)
+        self._spend(_OBJECT_COST)
         if kind in (list, set, dict, tuple):
             self._spend(len(value))
             if ATOMS.issuperset(map(type, value)) and (

@@ -4,10 +4,8 @@ from __future__ import annotations
 import __future__
 
 import ast
-import builtins
 import contextlib
 import dis
-import functools
 import gc
 import importlib
 import linecache
@@ -18,59 +16,18 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from types import CodeType, FunctionType, MethodType
+from types import CodeType
 
 from semobj.errors import UsageError
 from semobj.objects.state import instance_dict
 from semobj.source.ownership import module_file
-
-FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+from semobj.source.syntax import FunctionNode, first_line, parsed
+from semobj.tracing.functions import all_functions, place_of
 
 _OPERATIONS = frozenset({"BINARY_OP", "COMPARE_OP", "IS_OP", "CONTAINS_OP", "LOAD_CONST", "LOAD_SMALL_INT"})
 
 
-def functions_of(target: object) -> list[list[FunctionType]]:
-    """Return the functions that a person may mean by this object, in groups, the likeliest first."""
-    if isinstance(target, property):
-        return [_likeliest([target.fget, target.fset, target.fdel])]
-    if isinstance(target, type):
-        return [_likeliest(one for one in vars(target).values() if not isinstance(one, type))]
-    if isinstance(target, MethodType | classmethod | staticmethod):
-        return functions_of(target.__func__)
-    wrappers = (functools.partial, functools.partialmethod, functools.cached_property)
-    if isinstance(target, (*wrappers, functools.singledispatchmethod)):
-        return functions_of(target.func)
-    wrapped = (instance_dict(target) or {}).get("__wrapped__")
-    groups = functions_of(wrapped) if wrapped is not None and wrapped is not target else []
-    if isinstance(target, FunctionType):
-        # A decorator that does not use `wraps` holds the function in its closure.
-        held = [one for cell in target.__closure__ or () for one in gc.get_referents(cell)]
-        return [*groups, [target], [one for one in held if isinstance(one, FunctionType)]]
-    called = (vars(base).get("__call__") for base in type(target).__mro__)
-    return groups or [[one] for one in called if isinstance(one, FunctionType)]
-
-
-def _likeliest(members: Iterable[object]) -> list[FunctionType]:
-    return [function for member in members for group in functions_of(member)[:1] for function in group]
-
-
-def live_functions(places: Iterable[tuple[str, str, int]]) -> dict[str, FunctionType]:
-    """Find the functions that have these files, qualified names and first lines, and return them by name."""
-    wanted = set(places)
-    return {one.__code__.co_qualname: one for one in _all_functions() if _place(one.__code__) in wanted}
-
-
-def _all_functions() -> list[FunctionType]:
-    # Each function refers to the built-ins. Listing all objects would make a fork copy its whole heap.
-    return [one for one in gc.get_referrers(vars(builtins)) if type(one) is FunctionType]
-
-
-def first_line(node: ast.stmt | ast.Lambda) -> int:
-    """Return the line that Python counts as a definition's first, which may be a decorator's."""
-    return min(one.lineno for one in [node, *getattr(node, "decorator_list", ())])
-
-
-class Source:
+class SourceFile:
     """A file or notebook cell, parsed."""
 
     def __init__(self, file: str, module: str) -> None:
@@ -78,9 +35,7 @@ class Source:
         path = module_file(sys.modules.get(module)) if file.startswith("<frozen") else file
         linecache.checkcache(path)
         self.lines = linecache.getlines(path, instance_dict(sys.modules.get(module)))
-        self.tree = ast.Module([], [])
-        with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse("".join(self.lines))
+        self.tree = parsed("".join(self.lines)) or ast.Module([], [])
 
     def statement_at(self, line: int) -> ast.stmt | None:
         """Return the top-level statement that holds a line."""
@@ -155,16 +110,21 @@ def install(patches: Sequence[Patch]) -> None:
                 replacements[place] += zip(codes, new[place], strict=False)
     # A closure or a decorated function may have no name to find it by. A fork hides old objects by freezing.
     gc.unfreeze()
-    functions = _all_functions()
+    functions = all_functions()
     gc.freeze()
     modules = {patch.module for patch in patches}
     for function in (one for one in functions if str(one.__globals__.get("__name__")) in modules):
         live = function.__code__
-        fitting = [pair for pair in replacements.get(_place(live), ()) if _is_same(live, pair[0])]
+        fitting = [pair for pair in replacements.get(place_of(live), ()) if _is_same(live, pair[0])]
         if fitting:
             spans = set(live.co_positions())
             _, code = max(fitting, key=lambda pair: len(spans.intersection(pair[0].co_positions())))
             function.__code__ = code.replace(co_flags=live.co_flags)
+
+
+def lines_with_code(code: CodeType) -> set[int]:
+    """Return the lines that have instructions, in a function and in those inside it."""
+    return {line for one in (code, *_codes_in(code)) for *_, line in one.co_lines() if line}
 
 
 def span_of(node: ast.AST) -> tuple[int | None, ...]:
@@ -181,21 +141,17 @@ def _codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from _codes_in(constant)
 
 
-def _place(code: CodeType) -> tuple[str, str, int]:
-    return code.co_filename, code.co_qualname, code.co_firstlineno
-
-
 def _by_place(module: CodeType) -> defaultdict[tuple[str, str, int], list[CodeType]]:
     codes = defaultdict(list)
     for code in _codes_in(module):
-        codes[_place(code)].append(code)
+        codes[place_of(code)].append(code)
     return codes
 
 
 def _is_same(live: CodeType, compiled: CodeType) -> bool:
     """Compare what the code does. Its exact instructions depend on what else its file imports."""
     postponed = (live.co_flags ^ compiled.co_flags) & __future__.annotations.compiler_flag
-    if postponed or _place(live) != _place(compiled) or live.co_freevars != compiled.co_freevars:
+    if postponed or place_of(live) != place_of(compiled) or live.co_freevars != compiled.co_freevars:
         return False
     is_from_pytest = "@pytest_ar" in live.co_names  # which rewrites each `assert`
     return is_from_pytest or _gist(live) == _gist(compiled)

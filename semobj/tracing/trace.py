@@ -67,6 +67,13 @@ class Trace:
         package = every[0].module.partition(".")[0] if every else ""
         return written or [one for one in every if one.module.partition(".")[0] == package]
 
+    def named(self, name: str) -> Function | None:
+        """Find a function by its qualified name, or else by the end of that. The user's own come first."""
+        name = name.strip().removesuffix("()")
+        ran = [*self.own_functions(), *self.functions]
+        ending_so = [one for one in ran if f".{one.name}".endswith(f".{name}")]
+        return min(ending_so, key=lambda one: one.name != name, default=None)
+
     def lines_in(self, file: str) -> Counter[int]:
         """Return how often each line of a file ran."""
         counts: Counter[int] = Counter()
@@ -152,9 +159,8 @@ def follows(frame: FrameType) -> tuple[bool, FrameType | None]:
         if between.startswith("<frozen importlib") or (is_machinery(between) and not is_wanted):
             return False, None
         caller = caller.f_back
-    return bool(
-        caller
-    ) or file == PROGRAM_FILE or threading.current_thread() is not threading.main_thread(), caller
+    is_in_thread = threading.current_thread() is not threading.main_thread()
+    return bool(caller) or file == PROGRAM_FILE or is_in_thread, caller
 
 
 def _named_values(frame: FrameType, line: int) -> Iterator[tuple[str, str]]:

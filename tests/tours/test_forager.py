@@ -3,6 +3,7 @@ import gc
 import json
 import linecache
 import pickle
+import re
 import sys
 import threading
 from pathlib import Path
@@ -175,6 +176,28 @@ def test_too_little_evidence_gives_a_preliminary_answer_and_no_patch_is_offered_
     }
 
 
+def conclusions_asked(server):
+    return [one["messages"][-1]["content"] for one in server.requests if job_of(one) == "conclude"]
+
+
+def test_an_excerpt_that_the_model_made_no_stop_of_is_not_sent_again(tmp_path, scripted):
+    calls = "def start(x):\n" + "".join(f"    round{n}(x)\n" for n in range(70))
+    write(
+        tmp_path, {"many.py": calls + "".join(f"def round{n}(x):\n    return x + {n}\n" for n in range(70))}
+    )
+    server = scripted(guide("nothing", ["Partly.\nStop 2 This adds.\nNext: which adds more?", "Found."]))
+    semobj.tour((tmp_path / "many.py", 1), "which round adds most?")
+    first, second = (re.findall(r"^\[\d+\] (\w+)", text, re.M) for text in conclusions_asked(server))
+    assert len(first) == len(second) == 10
+    assert set(first) & set(second) == {first[1]}
+
+
+def test_the_model_is_told_which_moves_to_an_excerpt_are_no_calls(depot, scripted):
+    server = scripted(guide("quote"))
+    semobj.tour(depot.tariff.surcharge, "who calls this, and with which fuel rate?")
+    assert "How the search came here: surcharge is used by quote." in conclusions_asked(server)[0]
+
+
 @pytest.mark.parametrize(
     ("said", "line"),
     [
@@ -209,9 +232,10 @@ def test_without_ranking_the_model_moves_one_step_at_a_time(depot, scripted):
     assert {stop.function for stop in tour.stops} == {"Drone.deliver", "Drone.stamp"}
 
 
-def test_ctrl_c_keeps_what_was_found_and_the_search_can_go_on(depot, scripted):
+@pytest.mark.parametrize("status", ["refining the question", "checking the paths"])
+def test_ctrl_c_keeps_what_was_found_and_the_search_can_go_on(depot, scripted, status):
     def interrupt(progress):
-        if progress == "refining the question":
+        if progress == status:
             raise KeyboardInterrupt
 
     scripted(guide())

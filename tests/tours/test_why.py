@@ -1,4 +1,6 @@
 import json
+import textwrap
+import types
 from dataclasses import replace
 
 import pytest
@@ -129,6 +131,37 @@ def test_a_capable_model_must_test_its_hypothesis_and_is_never_waited_for(paying
     assert semobj.Run.latest().example == "split(bills, 25)"
 
 
+def test_a_function_is_not_taken_for_a_method_of_its_name(cell, scripted):  # noqa: F811
+    names = cell(
+        "class Cart:\n    def total(self):\n        return total(2)\n\ndef total(n):\n    return n - 5\n"
+    )
+    done = call("conclude", function="total", line=6, explanation="It is here.")
+    server = scripted([call("source", function="total"), done])
+    why(names, "Cart().total()", "why is it negative?")
+    assert server.requests[1]["messages"][-1]["content"].startswith("5 def total(n):")
+
+
+def test_a_suspect_is_probed_though_a_library_function_has_its_name(cell, scripted):  # noqa: F811
+    own = cell("def dedent(text):\n    return len(text) - 9\n")["dedent"]
+    # A copy that is made now, so that the library's is the newer of the two namesakes.
+    copy = types.FunctionType(textwrap.dedent.__code__, vars(textwrap))
+    scripted([], share="structure")
+    why({"own": own, "library": copy}, "own(library(' ab'))", "why is it negative?")
+    run = semobj.Run.latest()
+    assert run.example == "own(library(' ab'))" and own in run.probes
+
+
+def test_ctrl_c_while_the_suspects_are_probed_leaves_a_search_that_can_go_on(paying, scripted):
+    def interrupt(progress):
+        if progress == "probing the suspects":
+            raise KeyboardInterrupt
+
+    scripted([call("conclude", function="parse", line=3, explanation="It cannot read '7,40'.")])
+    tour = semobj.why("owed(bills)", "why is the rent missing?", paying, observe=interrupt)
+    assert not tour.complete
+    assert tour.resume().summary == "It cannot read '7,40'."
+
+
 def test_when_the_budget_ends_it_says_what_is_known_and_can_go_on(paying, scripted):
     done = call("conclude", function="parse", line=3, explanation="It cannot read '7,40'.")
     server = scripted([call("ran", example="owed(bills)"), done], max_steps=1)
@@ -256,3 +289,30 @@ def test_a_small_model_overrules_the_ranking_only_where_that_is_undecided(paying
     with pytest.raises(StopIteration) as end:
         next(work)
     assert end.value.value.stops[0] == suspects[first].stop
+
+
+def checks_a_result(owed, bills):
+    amount = owed(bills)
+    assert amount == 19.9
+
+
+def cannot_run_twice(owed, bills, queue):
+    queue.pop()
+    assert owed(bills) == 19.9
+
+
+class Suite:
+    def checks_a_result(self, owed, bills):
+        amount = owed(bills)
+        assert amount == 19.9, "the rent is missing"
+
+
+@pytest.mark.parametrize("test", [checks_a_result, cannot_run_twice, Suite().checks_a_result])
+def test_an_assertion_that_pytest_rewrote_is_followed_to_its_cause(paying, scripted, test):
+    scripted([], share="structure")
+    with pytest.raises(AssertionError, match=r"12\.5") as caught:
+        test(paying["owed"], paying["bills"], *[[1]] * (test is cannot_run_twice))
+    error = caught.value.with_traceback(caught.tb.tb_next)  # pytest's own frame would be a library's
+    settings = config.current()
+    tour = drive(diagnosing_failure(error, "why does it fail?", settings, choose_model(settings)))
+    assert tour.stops[0].function == "parse"

@@ -281,3 +281,11 @@ def test_a_file_that_changed_since_its_import_is_not_trusted(tmp_path, monkeypat
     file.write_text("def f(n):\n    return n - 1  # mended\n")
     with pytest.raises(UsageError, match="has changed since it was loaded"):
         probe("f(1)", {module.f: "n"}, vars(module))
+
+
+def test_a_method_as_the_example_runs_again_though_a_function_has_its_name(cell):
+    names = cell(
+        "def total(n=0):\n    return n\n\nclass Cart:\n    def total(self):\n        return total(7)\n"
+    )
+    run = probe(names["Cart"]().total, {names["total"]: ["n"]}, names)
+    assert run.value == run.again().value == 7

@@ -98,6 +98,27 @@ def test_why_a_line_was_not_reached(day, store):
         day.why_not("total", 99)
 
 
+@pytest.mark.parametrize(
+    ("line", "headline"),
+    [
+        (1, "Line 1 has no code of its own. Line 3 was reached once."),
+        (2, "Line 2 has no code of its own. Line 3 was reached once."),
+        (4, "Line 4 has no code of its own. Line 5 was not reached."),
+        (6, "Line 6 has no code of its own. Line 7 was reached once."),
+    ],
+)
+def test_a_line_without_code_stands_for_the_next(cell, line, headline):
+    source = 'def sign(n):\n  "Doc."\n  if n < 0:\n    # below\n    n = -1\n  else:\n    n = 1\n'
+    assert semobj.record("sign(3)", cell(source)).why_not("sign", line).headline == headline
+
+
+def test_a_line_that_is_no_number_and_a_class_by_name_are_refused(day):
+    with pytest.raises(UsageError, match="A line is a number"):
+        day.why_not("total", "24")
+    with pytest.raises(UsageError, match="Cart is no function"):
+        day.branches("Cart")
+
+
 def test_types_of_a_variable(day):
     assert [text for *_, text in facts(day.types("qty", "total"))] == [
         "int twice, first 2",

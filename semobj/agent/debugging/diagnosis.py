@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from semobj.agent.debugging.choosing import Choosing, Verdict
@@ -12,6 +12,7 @@ from semobj.agent.debugging.experimenting import Experimenting
 from semobj.agent.profiles import PROFILES, profile_for
 from semobj.config import Settings, current
 from semobj.errors import BudgetExceeded, CannotAnswer, ModelError, UsageError
+from semobj.generators import finish
 from semobj.models.budget import Budget
 from semobj.models.protocol import Model, Reply, Request, Usage
 from semobj.tours.causes.suspects import investigate
@@ -38,17 +39,18 @@ def diagnosing(
     if outcome.error.startswith("Refused") or not findings.suspects:
         raise CannotAnswer(f"The example {outcome}, which leaves nothing to follow back.")
     evidence = Evidence(case, question.strip(), namespace, findings, settings)
-    yield _tour(evidence, complete=False)
+    return (yield from _testing(evidence, model, settings))
+
+
+def _testing(evidence: Evidence, model: Model, limits: Settings) -> Search:
+    yield _tour(evidence, resumer=lambda: drive(_testing(evidence, model, current())))
     yield "probing the suspects"
     evidence.retest()
-    if settings.share == "structure":
+    if evidence.settings.share == "structure":
         return _tour(evidence, 'No model was asked, since share="structure" keeps values and source from it.')
-    is_small = profile_for(settings, model) is PROFILES["small"]
-    return (
-        yield from _consulting(
-            evidence, (Choosing if is_small else Experimenting)(evidence), model, settings, Usage()
-        )
-    )
+    is_small = profile_for(evidence.settings, model) is PROFILES["small"]
+    strategy = Choosing(evidence) if is_small else Experimenting(evidence)
+    return (yield from _consulting(evidence, strategy, model, limits, Usage()))
 
 
 def _consulting(
@@ -58,31 +60,29 @@ def _consulting(
         return drive(_consulting(evidence, strategy, model, current(), before + budget.usage))
 
     budget = Budget(limits)
-    yield replace(_tour(evidence, complete=False), resumer=resumer)
+    yield _tour(evidence, resumer=resumer)
     try:
         model.prepare()
         budget = Budget(limits)  # A download is not the question's time.
         tour = _tour(evidence, verdict=(yield from strategy.work(functools.partial(_ask, model, budget))))
     except (BudgetExceeded, ModelError) as error:
         remark = f"The model did not finish, so this is what the runs alone show. .resume() goes on. {error}"
-        tour = replace(_tour(evidence, remark, complete=False), resumer=resumer)
+        tour = _tour(evidence, remark, resumer=resumer)
     return replace(tour, usage=before + budget.usage)
 
 
 def _ask(model: Model, budget: Budget, request: Request) -> Reply:
-    stream = model.complete(request, budget.seconds_for_a_request())
-    try:
-        while True:
-            next(stream)
-    except StopIteration as end:
-        reply: Reply = end.value
-    finally:
-        stream.close()
+    reply = finish(model.complete(request, budget.seconds_for_a_request()))
     budget.spend(reply.usage)
     return reply
 
 
-def _tour(evidence: Evidence, *remarks: str, verdict: Verdict | None = None, complete: bool = True) -> Tour:
+def _tour(
+    evidence: Evidence,
+    *remarks: str,
+    verdict: Verdict | None = None,
+    resumer: Callable[[], Tour] | None = None,
+) -> Tour:
     verdict = verdict or Verdict([one.stop for one in evidence.suspects])
     weak = [
         one.stop for one in evidence.suspects[3:] if one.score < _WORTH_A_STOP * evidence.suspects[0].score
@@ -93,5 +93,6 @@ def _tour(evidence: Evidence, *remarks: str, verdict: Verdict | None = None, com
         summary=verdict.explanation or likeliest(first),
         stops=tuple(without_repeats([first, *(one for one in others if one not in weak)]))[:_MOST_STOPS],
         remarks=(*evidence.remarks, *remarks),
-        complete=complete,
+        complete=resumer is None,
+        resumer=resumer,
     )

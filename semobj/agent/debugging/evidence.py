@@ -14,10 +14,10 @@ from semobj.objects.secrets import HIDDEN, redact
 from semobj.tours.causes.suspects import Findings
 from semobj.tours.tour import Stop
 from semobj.tracing.example import Example
+from semobj.tracing.functions import live_functions
 from semobj.tracing.placing import place
 from semobj.tracing.probes import Probe
 from semobj.tracing.probing import run_probes
-from semobj.tracing.sources import live_functions
 
 _RETESTED = 5
 _LITERAL = re.compile(
@@ -44,11 +44,11 @@ class Evidence:
 
     def retest(self) -> None:
         """Put probes on the best suspects. One whose values do not come again loses its place."""
-        ran = self.trace.functions
-        live = live_functions((one.file, one.name, one.line) for one in ran)
+        live = {(one.file, one.name): found for one, found in live_functions(self.trace.functions).items()}
         probes: defaultdict[object, list[Probe]] = defaultdict(list)
         for stop in (one.stop for one in self.suspects[:_RETESTED]):
-            function = live.get(stop.function) or live.get(stop.function.partition(".<locals>")[0])
+            outermost = stop.function.partition(".<locals>")[0]
+            function = live.get((stop.file, stop.function)) or live.get((stop.file, outermost))
             for seen in stop.values if function else ():
                 with contextlib.suppress(UsageError):  # The value may be from another line of the statement.
                     place([(function, probe := Probe(seen.expression, stop.line))])

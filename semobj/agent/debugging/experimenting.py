@@ -13,9 +13,11 @@ from semobj.errors import EvaluationError, UsageError
 from semobj.models.protocol import Message, Request, ToolCall
 from semobj.objects.preview import clip
 from semobj.objects.secrets import redact
+from semobj.source.syntax import first_line
 from semobj.tools.probing import NOT_PROBED, RUN_TOOLS, RunTools
 from semobj.tours.tour import Observed, Stop
-from semobj.tracing.sources import Source, first_line, live_functions
+from semobj.tracing.functions import live_functions
+from semobj.tracing.sources import SourceFile
 from semobj.tracing.trace import Function
 
 _MOST_OFFERED = 6
@@ -50,12 +52,9 @@ class Experimenting:
     def source(self, function: str) -> str:
         """Show a function that ran, with its line numbers."""
         found = self._function(function)
-        source = Source(found.file, found.module)
-        for live in live_functions([(found.file, found.name, found.line)]).values():
-            node: Any = source.definition_of(live.__code__)
-            break
-        else:
-            node = source.statement_at(found.line)
+        source = SourceFile(found.file, found.module)
+        live = live_functions([found]).get(found)
+        node: Any = source.definition_of(live.__code__) if live else source.statement_at(found.line)
         numbers = range(first_line(node), node.end_lineno + 1) if node else ()
         return clip(redact("".join(f"{number} {source.lines[number - 1]}" for number in numbers)), 3000)
 
@@ -119,9 +118,8 @@ class Experimenting:
 
     def _function(self, name: str) -> Function:
         trace = self._evidence.trace
-        ran = [*trace.own_functions(), *trace.functions]
-        if found := [one for one in ran if f".{one.name}".endswith(f".{name.strip()}")]:
-            return found[0]
+        if found := trace.named(name):
+            return found
         raise UsageError(
             f"No function {name} ran. These did: {', '.join(one.name for one in trace.own_functions()[:30])}"
         )

@@ -95,6 +95,15 @@ class Codebase:
     def includes(self, source: Source) -> bool:
         return source.file in self._texts
 
+    def is_python(self, file: str) -> bool:
+        """Tell a source file or a cell from an extension, and from the made-up name of generated code."""
+        return file.endswith(".py") or file in self.cells
+
+    @property
+    def broken(self) -> list[tuple[str, str]]:
+        """The skipped files that exist, and so can be mended, each with its reason."""
+        return [(file, reason) for file, reason in self.skipped.items() if os.path.isfile(file)]
+
     @property
     def is_large(self) -> bool:
         """Whether there is more than can be parsed for one question."""

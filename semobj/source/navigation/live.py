@@ -69,8 +69,8 @@ def _class_source(cls: type, codebase: Codebase) -> Definition | None:
         *codebase.cells[::-1] * (cls.__module__ == "__main__"),
     ]
     for file in dict.fromkeys(files):
-        is_source = file.endswith(".py") or file in codebase.cells
-        if is_source and (source := codebase.open(file)) and (found := source.find(cls.__qualname__)):
+        source = codebase.open(file) if codebase.is_python(file) else None
+        if source and (found := source.find(cls.__qualname__)):
             return found
     return None
 

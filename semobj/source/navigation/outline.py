@@ -6,6 +6,8 @@ import ast
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from semobj.source.syntax import first_line
+
 if TYPE_CHECKING:
     from semobj.source.navigation.parsing import Source
 
@@ -50,7 +52,7 @@ class Definition:
     def __init__(self, source: Source, parent: Definition | None, kind: Kind, name: str, node: ast.AST):
         self.source, self.parent, self.kind, self.name, self.node = source, parent, kind, name, node
         self.line: int = getattr(node, "lineno", 1)
-        self.first: int = min([self.line, *(one.lineno for one in getattr(node, "decorator_list", ()))])
+        self.first = first_line(node)
         self.last: int = getattr(node, "end_lineno", len(source.lines))
         self.children: list[Definition] = []
         self.qualname = name

@@ -81,9 +81,8 @@ def _not_imported(name: str, codebase: Codebase) -> Definition | None:
 
 def _why_no_source(start: object, codebase: Codebase) -> str:
     name = getattr(start if is_code(start) else type(start), "__name__", "The start")
-    for file, reason in codebase.skipped.items():
-        if os.path.isfile(file):
-            return f"{name} is in {file}, which cannot be searched: {reason}. Mend it, or start elsewhere."
+    for file, reason in codebase.broken:
+        return f"{name} is in {file}, which cannot be searched: {reason}. Mend it, or start elsewhere."
     return (
         f"{name} has no Python source: it is written in C, or was made from text that is gone. "
         "Start at Python code that uses it."

@@ -210,7 +210,7 @@ class Case:
 
 def code(event: Event) -> str:
     """Quote an event's expression."""
-    text = str(event.key) if event.kind == "bind" else event.site.text
+    text = event.spelling
     return f"`{text if len(text) < 60 else text[:57] + '...'}`"
 
 

@@ -130,7 +130,7 @@ def _stop(case: Case, clue: Clue, plain: Clue) -> Stop:
     site = clue.site
     here = [one for one in clue.seen or plain.seen if one.site.statement is site.statement]
     values = {
-        str(one.key) if one.kind == "bind" else one.site.text: case.show(one)
+        one.spelling: case.show(one)
         for one in here
         if not is_code(one.value) and one.kind != "fail" and one.site.text != "self"
     }

@@ -14,7 +14,7 @@ from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
 from semobj.objects.kinds import is_code, is_scalar_class, per_class
-from semobj.objects.preview import preview, structure
+from semobj.objects.preview import preview
 from semobj.objects.secrets import HIDDEN, redact
 from semobj.objects.state import instance_dict
 from semobj.sandbox.masks import address
@@ -122,6 +122,11 @@ class Event:
         return self.site.node
 
     @property
+    def spelling(self) -> str:
+        """The variable that it binds, or else its expression."""
+        return str(self.key) if self.kind == "bind" else self.site.text
+
+    @property
     def size(self) -> int:
         """How many parts the value had."""
         return self.state.size if self.state else 0
@@ -197,9 +202,7 @@ class Recording:
 
     def shown(self, event: Event) -> str:
         """Preview a value as it was at the event."""
-        if event.kind != "fail" and names_secret(
-            str(event.key or "") if event.kind == "bind" else event.site.text
-        ):
+        if event.kind != "fail" and names_secret(event.spelling):
             return HIDDEN
         value, state = event.value, event.state
         if event.text is not None:
@@ -211,7 +214,7 @@ class Recording:
                 items = zip(state.keys, state.items, strict=True) if state.keys else state.items
                 return self.hidden(preview(container_base(type(value))(items), ROOM))
             return f"{type(value).__name__} of length {state.size}"
-        return structure(value).partition(" ")[0]
+        return type(value).__name__
 
     def hidden(self, text: str) -> str:
         """Hide what the run held under a secret name, wherever it went from there."""

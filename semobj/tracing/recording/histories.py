@@ -5,11 +5,10 @@ from __future__ import annotations
 import ast
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from semobj.errors import UsageError
-from semobj.objects.preview import structure
 from semobj.source.locate import resolve, steps_of
 from semobj.tracing.probes import normal
 from semobj.tracing.recording.events import Event, Recording, identity
@@ -35,9 +34,6 @@ class History:
     def __init__(self, recording: Recording, expression: str, function: str, structure_only: bool) -> None:
         self._recording, self._flow, self._variables = recording, Flow(recording), recording.variables
         self._expression, self._function = normal(expression) or expression, function
-        self._show: Callable[[Event], str] = (
-            (lambda event: structure(event.value).partition(" ")[0]) if structure_only else recording.shown
-        )
         self._structure_only = structure_only
 
     def types(self) -> list[Fact]:
@@ -139,13 +135,14 @@ class History:
         return [one for one in self._recording.log if self._is_meant(one)]
 
     def _is_meant(self, event: Event) -> bool:
-        text = event.key if event.kind == "bind" else event.site.text
-        return (
-            text == self._expression and event.kind != "fail" and self._function in ("", event.site.function)
-        )
+        is_there = self._function in ("", event.site.function)
+        return is_there and event.spelling == self._expression and event.kind != "fail"
+
+    def _show(self, event: Event) -> str:
+        return type(event.value).__name__ if self._structure_only else self._recording.shown(event)
 
     def _quoted(self, event: Event) -> str:
-        text = str(event.key) if event.kind == "bind" else event.site.text
+        text = event.spelling
         is_safe = not self._structure_only or text.replace(".", "_").isidentifier()
         return f"`{self._recording.hidden(text)[:80]}`" if is_safe else "an expression"
 

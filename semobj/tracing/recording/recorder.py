@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
-import re
 import sys
 import threading
 import time
@@ -31,10 +30,9 @@ from semobj.tracing.recording.events import (
 )
 from semobj.tracing.recording.sites import Comprehension, Site
 from semobj.tracing.rewriting import Holder, publish
-from semobj.tracing.showing import ROOM
+from semobj.tracing.showing import ROOM, without_addresses
 from semobj.tracing.sources import span_of
 
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _MOST_EVENTS = 200_000
 _PREVIEWS_PER_SITE = 60
 _SECONDS_FOR_PREVIEWS = 1.5
@@ -135,7 +133,7 @@ class Recorder:
             event.store, event.state = address(store := store_of(value)), state_of(store)
             if len(site.events) < _PREVIEWS_PER_SITE and self._previewing < _SECONDS_FOR_PREVIEWS:
                 started = time.perf_counter()
-                event.text = _ADDRESS.sub("", preview(value, ROOM))
+                event.text = without_addresses(preview(value, ROOM))
                 self._previewing += time.perf_counter() - started
         call.latest[site] = call.last = event
         site.events.append(event)

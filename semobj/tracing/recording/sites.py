@@ -8,9 +8,9 @@ import itertools
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
+from semobj.source.syntax import FunctionNode, first_line
 from semobj.tracing.example import Frame
 from semobj.tracing.rewriting import Rewriter, Target, has_value, hook_call, load, parts_of
-from semobj.tracing.sources import FunctionNode, first_line
 
 if TYPE_CHECKING:
     from semobj.tracing.recording.events import Event
@@ -204,8 +204,8 @@ class Noting(Rewriter):
     def holder(self, target: Target, rewritten: ast.expr) -> ast.expr:
         return hook_call("holder", target, self._number(target), rewritten)
 
-    def entered(self, node: FunctionNode | ast.ExceptHandler) -> list[ast.expr]:
-        return [hook_call("caught", node, self._number(node))] if isinstance(node, ast.ExceptHandler) else []
+    def caught(self, handler: ast.ExceptHandler) -> list[ast.expr]:
+        return [hook_call("caught", handler, self._number(handler))]
 
     def _number(self, node: ast.AST) -> int:
         self._numbered.append(self._sites[node])

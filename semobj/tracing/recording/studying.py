@@ -16,7 +16,7 @@ from semobj.tracing.recording.events import Recording
 from semobj.tracing.recording.recorder import Recorder
 from semobj.tracing.recording.sites import Noting, Site
 from semobj.tracing.rewriting import Holder, publish
-from semobj.tracing.sources import Patch, Source, install
+from semobj.tracing.sources import Patch, SourceFile, install
 from semobj.tracing.trace import Function, Trace
 
 T = TypeVar("T")
@@ -89,14 +89,14 @@ def _instrument(functions: Sequence[Function], run: Runner, recording: Recording
     files: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for function in functions:
         files[function.file, function.module].add(function.line)
-    install([_patch(Source(*file), lines, numbered, recording) for file, lines in files.items()])
+    install([_patch(SourceFile(*file), lines, numbered, recording) for file, lines in files.items()])
     recording.roots.append(example := Site(run.tree, None, PROGRAM_FILE, ""))
     (noting := Noting(numbered, None)).add(example)
     [run.tree] = noting.rewrite(run.tree)
     return numbered
 
 
-def _patch(source: Source, lines: set[int], numbered: list[Site], recording: Recording) -> Patch:
+def _patch(source: SourceFile, lines: set[int], numbered: list[Site], recording: Recording) -> Patch:
     noting = Noting(numbered, lines)
     for statement in source.tree.body:
         match statement:

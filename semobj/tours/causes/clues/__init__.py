@@ -18,19 +18,5 @@ from semobj.tours.causes.clues import (
     texts,
 )
 
-FINDERS: tuple[Callable[[Case], Iterator[Clue]], ...] = tuple(
-    finder
-    for kind in (
-        origins,
-        lifetimes,
-        sharing,
-        staleness,
-        matching,
-        texts,
-        losses,
-        loops,
-        decisions,
-        arithmetic,
-    )
-    for finder in kind.FINDERS
-)
+_KINDS = (origins, lifetimes, sharing, staleness, matching, texts, losses, loops, decisions, arithmetic)
+FINDERS: tuple[Callable[[Case], Iterator[Clue]], ...] = tuple(one for kind in _KINDS for one in kind.FINDERS)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from semobj.tours.causes.case import Case, Clue, code
-from semobj.tracing.recording.events import Event
+from semobj.tracing.recording.events import Event, by_order
 from semobj.tracing.recording.flow import are_equal
 from semobj.tracing.recording.sites import Site
 from semobj.tracing.showing import times
@@ -56,7 +56,7 @@ def special_treatment(case: Case) -> Iterator[Clue]:
             for statement in (site.above.body if test.value else site.above.orelse)[:2]:
                 done = (one for part in site.parent.child(statement).walk() for one in part.events[-_RECENT:])
                 own = [one for one in done if one.call is test.call and case.aboutness(one) >= 0.5]
-                if last := max(own, key=lambda one: one.order, default=None):
+                if last := max(own, key=by_order, default=None):
                     yield Clue.at(
                         last, 0.35, f"Few cases but the one in question get here: {case.named(last)}."
                     )

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from semobj.objects.kinds import is_iterator
+from semobj.source.syntax import FunctionNode
 from semobj.tours.causes.case import Case, Clue, code, where
 from semobj.tracing.recording.events import Event
 from semobj.tracing.recording.sites import Site
-from semobj.tracing.sources import FunctionNode
 
 _PEEKING = frozenset({"next", "islice", "iter", "isinstance", "type", "print", "tee", "hasattr", "append"})
 _RECENT = 50

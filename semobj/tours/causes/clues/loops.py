@@ -78,7 +78,7 @@ def _always_leaves(body: list[ast.stmt]) -> ast.stmt | None:
 
 def restarted_totals(case: Case) -> Iterator[Clue]:
     """What is read after a loop is started afresh inside it."""
-    for read in (one for one in case.events(ast.Name) if one.source):
+    for read in case.events(ast.Name):
         start = read.source
         if not start or start.site.line >= read.site.line or not _is_after_loop(read.site, start.site):
             continue
