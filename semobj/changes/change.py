@@ -9,6 +9,7 @@ from typing import Any, Literal
 from semobj.changes.diff import path_text, printable
 from semobj.changes.facets.attributes import CachingAttributes
 from semobj.changes.facets.base import Irreversible
+from semobj.changes.facets.sessions import SESSION, reread
 from semobj.changes.replay import replay, reverse
 from semobj.changes.snapshot import Snapshot, Transition
 from semobj.errors import ChangeError
@@ -99,6 +100,8 @@ class Change:
                 if isinstance(facet, CachingAttributes):
                     for target in batch.targets:
                         facet.clear(target)
+        for session in self._snapshot.having(SESSION) if transitions else ():
+            reread(session)
 
     def _run_for_real(self) -> None:
         try:

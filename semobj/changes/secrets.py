@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from semobj.changes.snapshot import Snapshot
-from semobj.objects.state import fields_of, instance_dict, slots_of
+from semobj.objects.state import fields_of
+from semobj.sandbox.instances import put_fields
 from semobj.sandbox.masks import MaskedSecret
 
 Loan = tuple[object, str, object]
@@ -20,10 +21,8 @@ def _entries(holder: Any) -> dict[Any, Any]:
 def _put(holder: Any, name: str, value: object) -> None:
     if issubclass(type(holder), dict):
         dict.__setitem__(holder, name, value)
-    elif slot := slots_of(type(holder)).get(name):
-        slot.__set__(holder, value)
     else:
-        _put(instance_dict(holder), name, value)
+        put_fields(holder, {name: value})
 
 
 def blank_masks(old: Snapshot, new: Iterable[object]) -> list[Loan]:

@@ -88,6 +88,11 @@ class Snapshot:
         batch = self._batch_of[address(target)]
         return {facet: states[batch.positions[address(target)]] for facet, states in batch.states.items()}
 
+    def having(self, facet: Facet) -> list[Any]:
+        """Return the objects of the subject that have this facet."""
+        batches = (batch for batch in self.batches if facet in batch.states and not batch.outside)
+        return [target for batch in batches for target in batch.targets]
+
     def is_outside(self, target: object) -> bool:
         return self._batch_of[address(target)].outside
 

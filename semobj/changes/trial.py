@@ -15,12 +15,15 @@ from typing import Any
 from semobj.changes.diff import COPIED, Line, lines_of, path_text, printable, render
 from semobj.changes.facets.base import Irreversible
 from semobj.changes.facets.databases import prepare_rehearsal
+from semobj.changes.facets.sessions import SESSION
 from semobj.changes.outside import GlobalsWatch
 from semobj.changes.secrets import Loan, blank_masks
 from semobj.changes.snapshot import Snapshot
 from semobj.errors import EvaluationError
 from semobj.sandbox import overwritten, refusals
+from semobj.sandbox.allowed import FACTORIES
 from semobj.sandbox.identity import reachable, without
+from semobj.sandbox.orm import is_unflushed
 from semobj.sandbox.program import PROGRAM_FILE, run_program
 
 CLASSES = "<classes>"  # No program can spell this name.
@@ -98,10 +101,15 @@ def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:
         ):
             with contextlib.suppress(sqlite3.ProgrammingError):  # closed, or bound to another thread
                 prepare_rehearsal(target, effects)
+    sessions = snapshot.having(SESSION)
+    if any(map(is_unflushed, sessions)):  # Their rows would pass for the code's, and be written twice.
+        effects.append("a session holds earlier edits; flush() it and call tell again for a full preview")
     watch = GlobalsWatch(snapshot)
     try:
         with watch.watching():
             run_program(code, variables)
+        for session in filter(is_unflushed, sessions):
+            run_program("session.flush()", {"session": session})
     except EvaluationError:
         if not refusals.noticed:
             raise
@@ -118,14 +126,7 @@ def _why_not_sendable(value: Any) -> str | None:
     cls = type(value)
     is_lazy = issubclass(cls, Iterator | MappingView | MappingProxyType)
     is_code = cls is FunctionType and value.__code__.co_filename == PROGRAM_FILE
-    has_factory = issubclass(cls, defaultdict) and value.default_factory not in (
-        None,
-        int,
-        float,
-        list,
-        set,
-        dict,
-    )
+    has_factory = issubclass(cls, defaultdict) and value.default_factory not in (None, *FACTORIES.values())
     return (
         f"a new {cls.__name__} is stored, which only a real run can make"
         if is_lazy or is_code or has_factory

@@ -35,6 +35,8 @@ _CONSTRUCTORS = {
 }
 _BASES = (object, list, tuple, dict, set, frozenset, deque, OrderedDict, defaultdict, SimpleNamespace)
 ATOM_BASES = (str, bytes, int, float)
+FACTORIES = {kind.__name__: kind for kind in (int, float, list, set, dict)}
+"""What a new `defaultdict` may keep. The parent would call any other factory later, outside the sandbox."""
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 
 
@@ -59,9 +61,18 @@ def lookup(module: str, qualified_name: str) -> Any:
     return found
 
 
+def has_finalizer(kind: type) -> bool:
+    return any("__del__" in vars(base) for base in kind.__mro__)
+
+
+def is_mutable_class(kind: type) -> bool:
+    """Tell whether the class can be assigned to, as each one can that a `class` statement made."""
+    return kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
+
+
 def plain_base(kind: type) -> Any:
     """Return the built-in type that an instance is rebuilt from; `None` for a finalizer or state in C."""
-    if any("__del__" in vars(base) for base in kind.__mro__):
+    if has_finalizer(kind):
         return None
     base = kind
     while base.__base__ and _is_written_in_python(base):
@@ -76,4 +87,4 @@ def _is_written_in_python(kind: type) -> bool:
     slots = len(slots_of(kind)) - len(slots_of(kind.__base__))
     pointers = slots + sum(name in vars(kind) for name in ("__dict__", "__weakref__"))
     fits = kind.__basicsize__ <= kind.__base__.__basicsize__ + pointers * tuple.__itemsize__
-    return fits and kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
+    return fits and is_mutable_class(kind)

@@ -23,6 +23,8 @@ from semobj.sandbox.allowed import plain_base
 from semobj.sandbox.databases import reduce_connection
 from semobj.sandbox.identity import ATOMS, loaded_classes
 from semobj.sandbox.instances import blank, items_of, put_fields, put_items
+from semobj.sandbox.orm import is_mapped
+from semobj.sandbox.orm_copies import reduce_orm
 from semobj.sandbox.placeholders import LOCKS, Placeholder
 
 _PROTOCOL = 5
@@ -88,8 +90,12 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
                 return reducer
         if issubclass(kind, loaded_classes("multiprocessing.shared_memory", "SharedMemory")):
             return _refuse  # Its copy would attach to the real memory.
+        if is_mapped(kind) or issubclass(kind, loaded_classes("sqlalchemy.orm", "Session")):
+            return lambda value: reduce_orm(value) or kind.__reduce_ex__(value, _PROTOCOL)
         if kind is weakref.ref:
             return _reduce_weak
+        if kind in weakref.ProxyTypes:  # A proxy gives its object away only through a bound method.
+            return lambda proxy: (weakref.proxy, (proxy.__reduce_ex__.__self__,))
         if kind is type(self._reducer_for):
             return _reduce_cached
         if kind is BuiltinFunctionType:

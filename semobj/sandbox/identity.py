@@ -121,7 +121,12 @@ def _long_container(value: object) -> Any:
 
 
 def _special_kinds() -> tuple[type, ...]:
-    return (*DEFINITIONS, FrameType, *loaded_classes("numpy", "ndarray"))
+    return (*DEFINITIONS, FrameType, *loaded_classes("numpy", "ndarray"), *orm_states())
+
+
+def orm_states() -> tuple[Any, ...]:
+    """Return the class of SQLAlchemy's record of an instance. Its `session` is no referent of it."""
+    return loaded_classes("sqlalchemy.orm.state", "InstanceState")
 
 
 def _special_parts(value: Any) -> Iterable[object]:
@@ -129,9 +134,20 @@ def _special_parts(value: Any) -> Iterable[object]:
         return ()
     if type(value) is FrameType:
         return () if value.f_locals is value.f_globals else list(value.f_locals.values())
+    if issubclass(type(value), orm_states()):
+        return [value.session, *gc.get_referents(value)]
     # The collector cannot see into an array.
     array = sys.modules["numpy"].asarray(value)
     return chain(gc.get_referents(value), [value.base], array.flat if array.dtype == object else ())
+
+
+def all_classes() -> Iterator[type]:
+    """Yield each class of this process once."""
+    classes: list[type] = [object]
+    for kind in classes:
+        yield kind
+        subclasses: list[type] = type.__subclasses__(kind)
+        classes += [one for one in subclasses if one.__base__ is kind]
 
 
 def loaded_classes(module: str, *names: str) -> tuple[Any, ...]:

@@ -13,8 +13,9 @@ from typing import Any
 from semobj.objects.adapters.sql import quoted
 from semobj.objects.secrets import is_secret_name, secret_spans
 from semobj.sandbox.masks import callers, in_program, ledger, refuse
+from semobj.sandbox.orm import mask_what_is_loaded
 from semobj.sandbox.policy import PROGRAM_FILE
-from semobj.sandbox.survey import SAMPLE
+from semobj.sandbox.survey_tables import SAMPLE
 from semobj.source.ownership import is_user_file
 
 _SECRET_FILE = re.compile(r"\.env(?!\.(?:example|sample|template))(?:\..+)?|\.netrc|\.pgpass|environ|mem")
@@ -43,6 +44,8 @@ class _DatabaseGuard:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self.is_loading = False
+        """An ORM is loading instances, whose attributes under secret names are masked afterwards."""
         self._sampled: set[tuple[str, str]] = set()
         with contextlib.suppress(sqlite3.Error):  # closed, locked or damaged: the program will hear of it
             self._sampled.update(_sampled_columns(connection))
@@ -54,9 +57,9 @@ class _DatabaseGuard:
             sqlite3.Connection.set_authorizer(self._connection, self._authorize)
 
     def _authorize(self, action: int, table: str | None, column: str | None, *_: object) -> int:
-        if action != sqlite3.SQLITE_READ or not (
-            is_secret_name(column or "") or (table, column) in self._sampled
-        ):
+        is_named = is_secret_name(column or "")
+        is_secret = not self.is_loading if is_named else (table, column) in self._sampled
+        if action != sqlite3.SQLITE_READ or not is_secret:
             return sqlite3.SQLITE_OK
         if in_program():
             ledger.used = True
@@ -99,5 +102,11 @@ def guard_stores(connections: Iterable[sqlite3.Connection]) -> None:
             if not is_exempt and _holds_secret(os.path.realpath(os.fsdecode(arguments[0]))):
                 refuse()
 
+    def while_loading(is_loading: bool) -> None:
+        for guard in guards:
+            guard.is_loading = is_loading
+            guard.arm()
+
+    mask_what_is_loaded(while_loading)
     vars(sqlite3)["connect"] = vars(sqlite3.dbapi2)["connect"] = guarded_connect
     sys.addaudithook(watch)

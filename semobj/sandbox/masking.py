@@ -17,10 +17,11 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain, pairwise
 from types import CellType, MappingProxyType, ModuleType
-from typing import Any, cast
+from typing import Any
 
 from semobj.config import Settings
 from semobj.objects.collector import uncollected
+from semobj.objects.kinds import is_a
 from semobj.objects.secrets import (
     HIDDEN,
     Span,
@@ -109,10 +110,15 @@ class _Haystack:
     """Many texts joined into one, because one search of a long text is much faster than many searches."""
 
     def __init__(self, texts: Iterable[str | bytes]) -> None:
-        self._texts = heads = list(texts)
-        if set(map(type, heads)) != {str} or max(map(len, heads)) > _LONGEST_SEARCHED:
-            heads = [_as_text(text[:_LONGEST_SEARCHED]) for text in heads]
-        self.joined = "\0".join(cast(list[str], heads))
+        self._texts = list(texts)
+        # Nearly all are short strings, for which a call would cost more than the search.
+        heads = [
+            text
+            if type(text) is str and len(text) <= _LONGEST_SEARCHED
+            else _as_text(text[:_LONGEST_SEARCHED])
+            for text in self._texts
+        ]
+        self.joined = "\0".join(heads)
         self._starts = [0, *accumulate(map((1).__add__, map(len, heads)))]
 
     def locate(self, spans: Iterable[Span]) -> dict[str | bytes, list[Span]]:
@@ -165,7 +171,9 @@ class _Masker:
             labels = (dict.get(holder, label) for label in ("name", "key", "Name", "Key"))
             fields = ("value", "Value") if any(map(is_name, labels)) else ()
             for key, value in list(dict.items(holder)):
-                if is_name(key) or (type(key) is str and key in fields):
+                if is_name(key) and _is_respelled(key, value):
+                    self._put(value, 1, value[1], self._hidden(value[1], surely=False))
+                elif is_name(key) or (type(key) is str and key in fields):
                     self._put(holder, key, value, self._hidden(value, surely=self._in_subject))
         elif type(holder) in (list, tuple):
             for index, (name, value) in enumerate(pairwise(holder), 1):
@@ -210,7 +218,8 @@ class _Masker:
                 self._hidden(gc.get_referents(value)[0])
             elif kind is frozenset:
                 return self._mask(value, HIDDEN)
-            else:  # Only the object's own text: its other fields may lead back to the whole graph.
+            elif not is_a(value, "http.Cookie"):  # whose value is masked by its class, and not its name
+                # Only the object's own text: its other fields may lead back to the whole graph.
                 for name, part in fields_of(value).items():
                     if type(part) in TEXT:
                         self._put_field(value, name, part, self._hidden(part, surely=False))
@@ -277,6 +286,12 @@ class _Masker:
             holder.cell_contents = new
         else:
             base.__setitem__(holder, place, new)
+
+
+def _is_respelled(key: Any, value: Any) -> bool:
+    """Tell whether the value is a pair that repeats its key, as a dict that ignores letter case keeps it."""
+    is_pair = type(value) is tuple and len(value) == 2 and type(value[0]) is type(key)
+    return is_pair and bool(value[0].lower() == key.lower())
 
 
 def _entries(holder: Any) -> Iterator[tuple[Any, Any]]:

@@ -79,7 +79,8 @@ class MaskedSecret:
         facts = ledger.facts[address(self)]
         if name == "__class__" and in_program():
             return facts.kind
-        if name in ("decode", "__deepcopy__"):  # `os.environ` decodes each value it hands out
+        # `os.environ` decodes each value that it hands out, and a signer encodes a key that it may never use.
+        if name in ("decode", "encode", "__deepcopy__"):
             return lambda *_: self
         if name.startswith("_") or not hasattr(facts.kind, name):
             return object.__getattribute__(self, name)

@@ -22,9 +22,10 @@ from typing import Any
 
 from semobj.errors import EvaluationError
 from semobj.objects.state import fields_of
-from semobj.sandbox.allowed import ATOM_BASES, is_constructor, lookup, plain_base
+from semobj.sandbox.allowed import ATOM_BASES, FACTORIES, has_finalizer, is_constructor, lookup, plain_base
 from semobj.sandbox.identity import ATOMS, DEFINITIONS, loaded_classes
 from semobj.sandbox.instances import arguments_of, items_of
+from semobj.sandbox.orm import plain_row, stored_state
 
 Key = Callable[[object], int]
 ITEM_LIMIT = 1_000_000
@@ -94,6 +95,8 @@ class _Packer:
             return self._make(value, "subclass", id(value), value.__qualname__)
         if issubclass(kind, enum.Enum):
             return self._make(value, "member", self._parts([kind, value._value_]))
+        if (state := stored_state(value)) is not None:
+            return self._stored(value, state)
         if self._whole:
             return self._new(value)
         if issubclass(kind, self._numbers):
@@ -138,6 +141,10 @@ class _Packer:
             return self._instead(value, listed(value))
         if kind is MappingProxyType or kind is sqlite3.Row:
             return self._instead(value, dict(value))
+        if (row := plain_row(value)) is not None:
+            if isinstance(row, tuple):
+                self._named_tuple(type(row))
+            return self._instead(value, row)
         if kind is MethodType:
             return self._make(value, "method", self._parts([value.__func__, value.__self__]))
         if issubclass(kind, loaded_classes("numpy", "memmap")):
@@ -154,8 +161,14 @@ class _Packer:
             return self._instead(value, arguments_of(value, atom)[0])
         if base := plain_base(kind):
             return self._plain(value, base)
-        has_finalizer = any("__del__" in vars(base) for base in kind.__mro__)
-        raise _cannot_leave(f"a new {kind.__name__}" + (", which has a finalizer" if has_finalizer else ""))
+        raise _cannot_leave(f"a new {kind.__name__}" + ", which has a finalizer" * has_finalizer(kind))
+
+    def _stored(self, value: object, state: Any) -> tuple[int]:
+        if id(state.session) in self._pins:
+            return self._make(value, "stored", self._parts([state.session, type(value), *state.identity]))
+        if self._whole:
+            raise _cannot_leave(f"a {type(value).__name__} of a session that is no part of the object")
+        raise NeedsPins
 
     def _constructed(self, value: object, raw: bool, call: list[Any], state: Any) -> tuple[int]:
         made = self._make(value, "call", self._parts(call), raw)
@@ -163,19 +176,21 @@ class _Packer:
             self.steps.append(("state", made[0], self.part(state)))
         return made
 
+    def _named_tuple(self, kind: Any) -> None:
+        self._make(kind, "named_tuple", kind.__name__, list(kind._fields))
+
     def _plain(self, value: Any, base: Any) -> tuple[int]:
         kind = type(value)
         # `itertuples` and the like define a class for their rows, and the parent can define its equal.
         if base is tuple and hasattr(kind, "_fields") and not (_name_of(kind) or self._is_inherited(kind)):
-            self._make(kind, "named_tuple", kind.__name__, list(kind._fields))
+            self._named_tuple(kind)
         made = self._make(value, "blank", self._parts([kind, *arguments_of(value, base)]))
         fields = fields_of(value) if kind is not base or base.__dictoffset__ else {}
         if fields:
             self.steps.append(("fields", made[0], self._parts(chain.from_iterable(fields.items()))))
         if items := items_of(value, base):
             self.steps.append(("items", made[0], self._parts(items)))
-        # The parent would call any other factory later, outside the sandbox.
-        if base is defaultdict and value.default_factory in (int, float, list, set, dict):
+        if base is defaultdict and value.default_factory in FACTORIES.values():
             self.steps.append(("factory", made[0], value.default_factory.__name__))
         return made
 

@@ -12,6 +12,7 @@ from types import CodeType, GeneratorType
 from typing import Any
 
 from semobj.errors import EvaluationError, SemobjError
+from semobj.objects.kinds import is_a
 from semobj.sandbox import refusals
 from semobj.sandbox.identity import reachable
 from semobj.sandbox.overwritten import watch_containers
@@ -113,4 +114,6 @@ def _compile(tree: ast.Module) -> CodeType:
 def _is_new_iterator(value: Any, variables: Mapping[str, object]) -> bool:
     if type(value) is GeneratorType and value.gi_code.co_filename == PROGRAM_FILE:
         return True
+    if is_a(value, "sqlalchemy.CursorResult") and not value.returns_rows:  # It would raise when read.
+        return False
     return issubclass(type(value), Iterator) and id(value) not in reachable(variables.values())

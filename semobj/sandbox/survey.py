@@ -13,25 +13,25 @@ import functools
 import gc
 import math
 import sys
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, compress
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from semobj.objects.secrets import is_secret_name, secret_spans
 from semobj.objects.state import instance_dict, slots_of
-from semobj.sandbox.identity import ATOMS, by_class, unseen
+from semobj.sandbox.identity import ATOMS, by_class, loaded_classes, orm_states, unseen
 from semobj.sandbox.instances import instance_dicts
 from semobj.sandbox.masks import MaskedSecret, address
+from semobj.sandbox.orm import is_mapped, is_schema, stored_state
+from semobj.sandbox.survey_tables import Tables
 from semobj.source.ownership import is_user_file, is_user_module
 
 TEXT = frozenset({str, bytes})
-SAMPLE = 200
 _LEAVES = ATOMS | {BuiltinFunctionType, CodeType, datetime.date, datetime.datetime, decimal.Decimal}
 _SIZED = (dict, list, tuple, set, frozenset)
 _RUNNING = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
 _BATCH = 1024
-_SMALL_TABLE = 20_000
 # Globals can hold anything, such as a whole IPython shell, so they are searched only this far.
 _NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 6, 1_000, 10_000
 
@@ -46,16 +46,17 @@ def parts_of(holders: list[Any]) -> list[Any]:
     return parts
 
 
-def _is_library(kind: type, module: str, name: str) -> bool:
-    return issubclass(kind, getattr(sys.modules.get(module), name, ()))
+def _weakly_held(kind: type, holders: list[Any]) -> Iterable[object]:
+    """Return what a program can reach through the holders, though the collector does not list it."""
+    if issubclass(kind, weakref.ref):
+        return map(weakref.ref.__call__, holders)
+    if issubclass(kind, orm_states()):
+        return (state.session for state in holders)
+    return ()
 
 
 def _size(holder: Any) -> int:
     return len(holder) if type(holder) in _SIZED else int(math.prod(holder.shape))
-
-
-def _has_mask(values: Iterable[object]) -> bool:
-    return MaskedSecret in map(type, values)
 
 
 class _Plain:
@@ -79,6 +80,7 @@ class Survey:
         self.nearby: list[object] = []
         self._skip = skip or {}
         self._writers: list[Callable[[], object]] = []
+        self._tables = Tables(self._writers)
 
     def walk(self, candidates: list[Any]) -> None:
         """Add all that the candidates reach. The definitions met on the way are noted in `nearby`."""
@@ -103,11 +105,15 @@ class Survey:
             del level[key]
         following: list[Any] = []
         for kind, group in by_class(level.values()).items():
-            if bounded and (kind in _SIZED or self._table_opener(kind)):
+            if bounded and (kind in _SIZED or self._tables.opener(kind)):
                 group = [one for one in group if _size(one) <= _NEARBY_LENGTH]
+            if self._skip and is_mapped(kind):  # A stored row goes back as the session's own instance.
+                group = [one for one in group if stored_state(one) is None]
+            if not bounded:
+                following += _weakly_held(kind, group)
             if opener := self._opener(kind, bounded=bounded):
                 following += chain.from_iterable(map(opener, group))
-            elif kind not in _LEAVES:
+            elif kind not in _LEAVES and not is_schema(kind):
                 for start in range(0, len(group), _BATCH):
                     following += self._add(kind, group[start : start + _BATCH])
         return following
@@ -139,20 +145,9 @@ class Survey:
             return lambda method: [method.__func__]
         if kind.__module__ == "builtins" and kind.__name__ in _RUNNING:
             return lambda running: [getattr(running, _RUNNING[kind.__name__])]
-        if _is_library(kind, "xml.etree.ElementTree", "Element"):
+        if issubclass(kind, loaded_classes("xml.etree.ElementTree", "Element")):
             return self._open_element
-        return self._table_opener(kind)
-
-    def _table_opener(self, kind: type) -> Callable[[Any], Iterable[object]] | None:
-        for module, name, opener in (
-            ("numpy", "ndarray", self._open_array),
-            ("pandas", "DataFrame", self._open_pandas),
-            ("pandas", "Series", self._open_pandas),
-            ("polars", "DataFrame", self._open_polars),
-        ):
-            if _is_library(kind, module, name):
-                return opener
-        return None
+        return self._tables.opener(kind)
 
     def _view(self, names: Mapping[str, object], write: Callable[[str, object], object]) -> dict[str, object]:
         view = {name: value for name, value in names.items() if not str(name).startswith("__")}
@@ -220,64 +215,3 @@ class Survey:
         text = self._view({tag: element.text}, lambda _, mask: setattr(element, "text", mask))
         tail = self._view({"tail": element.tail}, functools.partial(setattr, element))
         return [text, tail, element.attrib, *element]
-
-    def _open_array(self, array: Any) -> Iterable[object]:
-        plain = sys.modules["numpy"].asarray(array)
-        if plain.dtype.kind != "O":
-            return ()
-        cells = list(plain.flat)
-
-        def write_masks() -> None:
-            for index, cell in enumerate(cells):
-                if type(cell) is MaskedSecret:
-                    plain.flags.writeable = True
-                    plain.flat[index] = cell
-
-        self._writers.append(write_masks)
-        return [cells]
-
-    def _open_column(self, name: object, column: Any, cells: int, write: Callable[[Any], object]) -> object:
-        if not (isinstance(name, str) and is_secret_name(name)) and cells > _SMALL_TABLE:
-            sample = column.head(SAMPLE).to_list()
-            joined = "\0".join(text for text in sample if type(text) is str)
-            if not _has_mask(sample) and not any(secret_spans(joined)):
-                return None
-        values = column.to_list()
-        self._writers.append(lambda: _has_mask(values) and write(values))
-        return {name: values} if isinstance(name, str) else values
-
-    def _open_pandas(self, table: Any) -> Iterable[object]:
-        pandas = sys.modules["pandas"]
-
-        def write(index: int, values: list[object]) -> None:
-            objects = sys.modules["numpy"].fromiter(values, object)
-            column = pandas.Series(objects, index=table.index, dtype=object)
-            if table.ndim == 1:
-                table._mgr = column._mgr  # no public call changes the type of a Series in place
-            else:
-                table.isetitem(index, column)
-
-        layout = [(table.name, table.dtype)] if table.ndim == 1 else table.dtypes.items()
-        return [table.attrs] + [
-            self._open_column(
-                name,
-                table if table.ndim == 1 else table.iloc[:, index],
-                table.size,
-                functools.partial(write, index),
-            )
-            for index, (name, dtype) in enumerate(layout)
-            if dtype.kind in "OUS" or is_secret_name(str(name))
-        ]
-
-    def _open_polars(self, table: Any) -> Iterable[object]:
-        polars = sys.modules["polars"]
-
-        def write(index: int, values: list[object]) -> None:
-            table.replace_column(index, polars.Series(table.columns[index], values, dtype=polars.Object))
-
-        cells = table.height * table.width
-        return [
-            self._open_column(name, table.to_series(index), cells, functools.partial(write, index))
-            for index, (name, dtype) in enumerate(table.schema.items())
-            if dtype in (polars.String, polars.Object) or is_secret_name(name)
-        ]

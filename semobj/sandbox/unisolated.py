@@ -11,6 +11,7 @@ from typing import Any
 
 from semobj.consent import consent
 from semobj.errors import EvaluationError, SemobjError, UsageError
+from semobj.plaintext import visible
 from semobj.sandbox.child import Task
 from semobj.sandbox.limits import timed_out
 from semobj.sandbox.program import describe
@@ -41,8 +42,7 @@ def _get_approval(code: str) -> None:
         "Run this in a terminal or a notebook, or choose another isolation=."
     )
     # A control character could hide a part of the code.
-    visible = "".join(one if one.isprintable() or one in "\n\t" else ascii(one)[1:-1] for one in code)
-    shown = textwrap.indent(visible, "    ")
+    shown = textwrap.indent(visible(code), "    ")
     print(f"semobj wants to run this on your real objects, with no isolation:\n\n{shown}\n")
     approved = consent("Run it?")
     if approved is None:

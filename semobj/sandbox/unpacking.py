@@ -12,10 +12,10 @@ from types import MethodType
 from typing import Any
 
 from semobj.errors import EvaluationError
-from semobj.sandbox.allowed import is_constructor, lookup, may_import, plain_base
+from semobj.sandbox.allowed import FACTORIES, is_constructor, lookup, may_import, plain_base
+from semobj.sandbox.identity import all_classes
 from semobj.sandbox.instances import blank, put_fields, put_items
-
-_FACTORIES = {kind.__name__: kind for kind in (int, float, list, set, dict)}
+from semobj.sandbox.orm import fetched
 
 
 def unpack(packed: bytes, live: Callable[[int], object]) -> Any:
@@ -60,12 +60,9 @@ class _Builder:
 
     def step_subclass(self, address: int, name: str) -> type:
         """Find a class that has no public name, such as a local one or one that a later cell redefined."""
-        classes: list[type] = [object]
-        for kind in classes:
+        for kind in all_classes():
             if id(kind) == address and kind.__qualname__ == name:
                 return kind
-            subclasses: list[type] = type.__subclasses__(kind)
-            classes += [one for one in subclasses if one.__base__ is kind]
         raise ValueError(f"the class {name} is gone")
 
     def step_named_tuple(self, name: str, fields: list[str]) -> type:
@@ -76,6 +73,10 @@ class _Builder:
         if not issubclass(kind, enum.Enum):
             raise ValueError(f"{kind.__name__} is no enumeration")
         return kind(value)
+
+    def step_stored(self, parts: list[Any]) -> object:
+        session, kind, *identity = self.values(parts)
+        return fetched(session, kind, tuple(identity))
 
     def step_method(self, parts: list[Any]) -> object:
         return MethodType(*self.values(parts))
@@ -114,7 +115,7 @@ class _Builder:
 
     def step_factory(self, index: int, name: str) -> None:
         vars(collections.defaultdict)["default_factory"].__set__(
-            self._own(index, self._blanks), _FACTORIES[name]
+            self._own(index, self._blanks), FACTORIES[name]
         )
 
     def _own(self, index: int, fillable: set[int]) -> Any:

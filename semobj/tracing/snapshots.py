@@ -12,7 +12,7 @@ from semobj.objects.kinds import is_a, is_library_class
 from semobj.objects.preview import preview
 from semobj.objects.state import fields_of
 from semobj.sandbox.allowed import is_constructor, lookup, plain_base
-from semobj.sandbox.identity import ATOMS, DEFINITIONS
+from semobj.sandbox.identity import ATOMS, DEFINITIONS, all_classes
 from semobj.sandbox.instances import arguments_of, blank, items_of, put_fields, put_items
 from semobj.sandbox.masks import MaskedSecret, address
 
@@ -46,11 +46,7 @@ class Copier:
         self._modules = modules
         self._limit = 0
         self._bases: dict[type, Any] = {}
-        classes: list[type] = [object]
-        for kind in classes:
-            subclasses: list[type] = type.__subclasses__(kind)
-            classes += [one for one in subclasses if one.__base__ is kind]
-        self._old_classes = {address(kind): kind for kind in classes}
+        self._old_classes = {address(kind): kind for kind in all_classes()}
 
     def copy(self, value: object, most: int = MOST_ITEMS) -> Any:
         """Return a copy, in which a `Preview` stands for each part that cannot leave the sandbox."""

@@ -32,6 +32,7 @@ FRAME_EDITS = {
     "df.loc[0, 'kind'] = 'v'": "loc[0, 'kind']: 'u' -> 'v'",
     "df.loc[0, 'tags'].append('s')": "loc[0, 'tags'][1]: inserted 's'",
     "df['y'] = df.n * 2": "obj['y']: column added [6, 2, 4]",
+    "df.rename(columns={'n': 'm'}, inplace=True)": "obj['n']: renamed to 'm'",
     "del df['n']": "obj['n']: column removed [3, 1, 2]",
     "df.insert(0, 'x', df.pop('x'))": "columns: reordered",
     "df['kind'] = df.kind.cat.add_categories('w')": "obj['kind'].dtype:",

@@ -152,3 +152,8 @@ def test_a_container_s_own_methods_do_not_run_on_the_copy(isolated):
     subject = Doubling()
     subject["n"] = 1
     assert evaluate(subject, "obj['n']", isolated) == 2
+
+
+def test_a_weak_proxy_leads_to_the_copy_of_its_object():
+    tally = Tally()
+    assert evaluate([tally, weakref.proxy(tally)], "obj[1].total()", "copy") == tally.total()

@@ -7,6 +7,7 @@ import re
 import sqlite3
 import types
 import uuid
+import weakref
 
 import numpy
 import pandas
@@ -411,6 +412,32 @@ def test_no_secret_survives_in_a_random_graph(seed):
     seen = run_isolated(lambda names: repr(names["obj"]), {"obj": subject}, FORK)
     assert seen.count(HIDDEN) == repr(subject).count("Zq7") > 0
     assert "Zq7" not in seen
+
+
+def test_what_only_a_weak_reference_leads_to_is_masked():
+    ann = Account("ann", planted())
+    subject = weakref.WeakValueDictionary(ann=ann)
+    assert masked_places(["obj['ann'].password"], subject, FORK) == ["obj['ann'].password"]
+
+
+def test_headers_and_cookies_keep_their_names():
+    reply = pytest.importorskip("requests").Response()
+    reply.headers.update({"Set-Cookie": f"visit={planted()}", "ETag": "7"})
+    reply.cookies.set("visit", planted())
+    assert run("list(obj.headers), obj.cookies.keys()", reply, FORK).value == (
+        ["Set-Cookie", "ETag"],
+        ["visit"],
+    )
+    assert (
+        run("print(dict(obj.headers))", reply, FORK).printed == f"{{'Set-Cookie': {HIDDEN}, 'ETag': '7'}}\n"
+    )
+    for code in ["obj.headers['set-cookie'][:9]", "obj.cookies['visit'][:3]"]:
+        with pytest.raises(SecretUsed):
+            run(code, reply, FORK)
+
+
+def test_a_key_may_be_encoded_if_it_is_then_not_used():
+    assert run("key = obj.password.encode()\nobj.name", Account("ann", planted()), FORK).value == "ann"
 
 
 def test_a_polars_column_is_masked():

@@ -28,11 +28,12 @@ from semobj.changes.facets.base import Facet
 from semobj.changes.facets.containers import DictItems, SequenceItems, SetItems
 from semobj.changes.facets.databases import DatabaseRows
 from semobj.changes.facets.hidden import Fingerprint, Referents, closure, local_values
+from semobj.changes.facets.sessions import sqlalchemy_facets
 from semobj.changes.facets.tables import TableCells
+from semobj.sandbox.allowed import is_mutable_class
 from semobj.sandbox.identity import loaded_classes
 
 FINGERPRINT = Fingerprint()
-_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 _BY_BASE: dict[Any, tuple[Facet, ...]] = {
     **{base: (SequenceItems(base),) for base in (list, tuple, bytearray)},
@@ -67,10 +68,7 @@ _WITHOUT_STATE: tuple[Any, ...] = (
 
 
 def _keeps_hidden_state(base: type) -> bool:
-    written_in_c = (
-        base.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE
-        or type(vars(base).get("__new__")) is types.BuiltinFunctionType
-    )
+    written_in_c = not is_mutable_class(base) or type(vars(base).get("__new__")) is types.BuiltinFunctionType
     return written_in_c and base.__basicsize__ > object.__basicsize__
 
 
@@ -83,6 +81,8 @@ def _find_facets(cls: Any) -> tuple[Facet, ...]:
         return ()
     if issubclass(cls, type):
         return (ClassAttributes(),)
+    if (facets := sqlalchemy_facets(cls)) is not None:
+        return facets
     if issubclass(cls, loaded_classes("pandas", "DataFrame", "Series")):
         return (TableCells(), UserAttributes())
     if str(cls.__module__).partition(".")[0] == "pandas":

@@ -38,6 +38,22 @@ def _differing_rows(old: Any, new: Any) -> Any:
     return rows[~(old.isna().to_numpy() & new.isna().to_numpy())[rows]]
 
 
+def _renamed(old: Columns, new: Columns) -> Iterator[tuple[Any, Any]]:
+    """Pair each column that is gone with a new one that holds the very same."""
+    added = [key for key in new if key not in old]
+    for key in [key for key in old if key not in new]:
+        # Renaming keeps the order, so a wide frame need not have each pair compared.
+        pairs = ((other, old[key], new[other]) for other in added[:10])
+        alike = (other for other, was, now in pairs if was.index.equals(now.index) and _is_same(was, now))
+        if (match := next(alike, None)) is not None:
+            added.remove(match)
+            yield key, match
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return _dtype(old) == _dtype(new) and not len(_differing_rows(old, new))
+
+
 def _dtype(values: Any) -> str:
     if hasattr(values.dtype, "categories"):
         return f"category {values.dtype.categories.tolist()}{' ordered' * values.dtype.ordered}"
@@ -111,6 +127,9 @@ class TableCells(Facet):
             if was != now:
                 yield Edit(attribute(name), "changed", was, now)
         old, new = _columns(before), _columns(after)
+        for label, name in _renamed(old, new):
+            yield Edit(Step("[{!r}]", (label[0],), "[*]"), "renamed to", new=name[0])
+            old = {name if key == label else key: column for key, column in old.items()}
         for verb, ours, theirs in (("column removed", old, new), ("column added", new, old)):
             for (label, _), column in (entry for entry in ours.items() if entry[0] not in theirs):
                 step = Step("[{!r}]", (label,), f"[{label!r}]", label)
