@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from semobj.objects import words
 from semobj.objects.adapters.registry import Column, Name, Part, stride
@@ -13,6 +13,23 @@ from semobj.objects.adapters.registry import Column, Name, Part, stride
 def value_of(expression: str, **variables: object) -> object:
     """Evaluate one of an adapter's own expressions, which may name any module that is loaded."""
     return eval(expression, {**sys.modules, **variables})
+
+
+def named(name: str, source: str, code: str) -> Generator[Name, None, str]:
+    """Return how to refer to `source`: by a short name if `code` is the subject, since that is unique."""
+    if code != "obj":
+        return source
+    yield Name(name, source)
+    return name
+
+
+def readings(fields: Sequence[str], owner: object, code: str) -> Iterator[Column]:
+    """Yield the fields, in which `@` stands for the owner, but for any that cannot be read."""
+    for field in fields:
+        expression, _, note = field.partition("  # ")
+        with contextlib.suppress(Exception):
+            value = value_of(expression.replace("@", "owner"), owner=owner)
+            yield Column(expression.replace("@", code), [value], note=note, minor=value == [])
 
 
 def records(variable: str, listing: str, owner: object, code: str, fields: Sequence[str]) -> Iterator[Part]:

@@ -32,6 +32,8 @@ class Column:
     note: str = ""
     complete: bool = True
     """False when `values` is a sample."""
+    minor: bool = False
+    """True for a line that is shown only when a question bears on it."""
     tidied: Column | None = None
     """The same column as it is after the statement in its `code`, which turns untidy text into values."""
 

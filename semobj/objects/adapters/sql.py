@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, adapter
+from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, Value, adapter
 from semobj.objects.kinds import is_a
 from semobj.objects.secrets import is_secret_name
 
@@ -28,12 +28,20 @@ def sqlite(connection: Any, code: str) -> Iterator[Part]:
     yield from _tables(connection)
 
 
-@adapter("sqlalchemy.Session", "sqlalchemy.Connection")
+@adapter("sqlalchemy.Session", "sqlalchemy.scoped_session", "sqlalchemy.Connection")
 def sqlalchemy(session: Any, code: str) -> Iterator[Part]:
     yield f"SQLAlchemy {type(session).__name__}; query it with {code}.execute(sqlalchemy.text(sql))"
     connection = session.connection() if callable(session.connection) else session
     if is_a(driver := connection.connection.driver_connection, "sqlite3.Connection"):
         yield from _tables(driver)
+
+
+@adapter("sqlalchemy.Query")
+def query(query: Any, code: str) -> Iterator[Part]:
+    yield "SQLAlchemy Query"
+    yield Column(f"{code}.count()", [query.count()])
+    yield Column(f"str({code})", (), note="its SQL")
+    yield Value(f"{code}.all()", query[:SAMPLE_SIZE])
 
 
 def _tables(connection: Any) -> Iterator[Part]:
