@@ -37,7 +37,7 @@ def of_stop(stop: Stop, number: int) -> list[Passage]:
 
 def of_ending(tour: Tour) -> list[Passage]:
     remarks = list(tour.remarks)
-    if tour.resumer and not tour.complete:
+    if tour.resumer and not tour.complete and not any("resume()" in remark for remark in remarks):
         remarks.append("resume() goes on with the search.")
     return [*(Passage((remark, "plain")) for remark in remarks), passages.of_usage(tour.usage)]
 

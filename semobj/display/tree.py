@@ -11,11 +11,12 @@ from typing import Any
 from semobj import config
 from semobj.display.passages import Passage
 from semobj.errors import EvaluationError
+from semobj.objects.adapters import adapter_for
 from semobj.objects.kinds import is_a, is_code, is_scalar
 from semobj.objects.preview import preview, structure
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import sketch
-from semobj.objects.state import fields_of
+from semobj.objects.state import fields_of, without_workings
 from semobj.sandbox.isolation import run_isolated
 from semobj.tools.tabulation import cell_text
 
@@ -49,7 +50,8 @@ def parts_of(value: Any) -> Iterator[tuple[str, object]]:
         items = list.__iter__(value) if issubclass(kind, list) else tuple.__iter__(value)
         yield from ((f"[{index}]", item) for index, item in enumerate(items))
     elif not is_scalar(value) and not is_a(value, "pandas.Series", "polars.Series"):
-        yield from ((f".{name}", one) for name, one in fields_of(value).items() if not name.startswith("__"))
+        fields = without_workings(fields_of(value)).items()
+        yield from ((f".{name}", one) for name, one in fields if not name.startswith("__"))
 
 
 def of_tree(name: str, value: object, whole: object) -> list[Passage]:
@@ -75,7 +77,8 @@ def _rows(name: str, variables: Mapping[str, Any]) -> list[Row]:
     if is_listing or (type(value) in _COLLECTIONS and not any(parts_of(value))):
         return [("", name, preview(value, 600))]
     # The sketch knows what keeps its state out of sight, such as a database or a stack.
-    is_opaque = is_code(value) or isinstance(value, BaseException | TracebackType | FrameType)
+    is_table = is_a(value, "pandas.DataFrame", "polars.DataFrame")
+    is_opaque = is_code(value) or (adapter_for(type(value)) and not is_table)
     if is_opaque or not any(parts_of(value)):
         lines = sketch({"obj": value}).text.splitlines()
         return [("", name, structure(value)), *(("  ", "", line) for line in lines)]

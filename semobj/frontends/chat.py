@@ -14,6 +14,7 @@ from semobj import config
 from semobj.consent import consent
 from semobj.errors import CannotAnswer
 from semobj.frontends.shell import is_notebook, transcript_for
+from semobj.generators import finish
 
 if TYPE_CHECKING:
     from semobj.agent.events import Event
@@ -133,8 +134,6 @@ class Chat:
     def answer_by(self, start: Callable[[], Generator[Event, None, Answer]], *, with_value: bool) -> Answer:
         """Show the work and its answer. `start` is called once there is something on the screen."""
         with transcript_for(self.shell) as transcript:
-            from semobj.conversation import finish
-
             answer = finish(start(), transcript.observe)
         if self.thread.conversation is not answer.conversation:
             answer = self.thread.conversation.include(answer)
@@ -152,8 +151,6 @@ class Chat:
     def tell(self, command: str) -> Change:
         """Rehearse a command, show its diff, and apply it if the user agrees."""
         with transcript_for(self.shell) as transcript:
-            from semobj.conversation import finish
-
             conversation = self.thread.conversation
             change = finish(conversation.telling(command), transcript.observe)
         transcript.show_change(change, conversation.usage)

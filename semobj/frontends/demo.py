@@ -9,11 +9,12 @@ from typing import Literal
 
 from semobj.agent.question import Question
 from semobj.api import message
-from semobj.conversation import Conversation, finish
+from semobj.conversation import Conversation
 from semobj.display import passages
 from semobj.display.passages import Passage, Tone
 from semobj.display.terminal import TerminalTranscript
 from semobj.errors import BudgetExceeded, CannotAnswer, EvaluationError
+from semobj.generators import finish
 
 Verdict = Literal["right", "rightly declined", "wrong", "unanswered"]
 

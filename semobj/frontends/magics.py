@@ -6,6 +6,7 @@ import ast
 import functools
 import re
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from semobj.errors import SemobjError, UsageError
 from semobj.frontends import commands, syntax
 from semobj.frontends.chat import Chat, Place
 from semobj.frontends.shell import evaluate, interruptible, keep
-from semobj.frontends.stacks import without_runners
+from semobj.frontends.stacks import as_traceback, without_runners
 from semobj.proxy import unwrap
 
 _OPTIONS = {"ask": ("--new", "--value"), "tell": ("--new",)}
@@ -46,6 +47,7 @@ class SemobjMagics(Magics):
         super().__init__(shell)
         self._chat: Chat | None = None
         self._failure: BaseException | None = None
+        self._explained: Any = None
 
     @no_var_expand
     @needs_local_scope
@@ -118,9 +120,16 @@ class SemobjMagics(Magics):
             raise UsageError("No exception has been raised yet. Run the code that fails, and then %why.")
         question = line.strip() or "did this happen?"
         question = f"why {question}" if _GOES_ON_FROM_WHY.match(question) else question
-        chat = self._talk_to(Place(type(error).__name__, error, "import sys\nobj = sys.last_value"))
+        self._explained = error  # A failed question takes its place in `sys.last_value`.
+        setup = f"obj = {syntax.MAGICS}.explained()"
+        chat = self._talk_to(Place(type(error).__name__, error, setup))
         with interruptible(), without_runners(error):
             return chat.ask(question).value
+
+    def explained(self) -> Any:
+        """Return the exception of the last `%why`, with the frames that the model's code saw."""
+        frames = list(traceback.walk_tb(self._explained.__traceback__))
+        return self._explained.with_traceback(as_traceback(frames))
 
     def note_failure(self, result: Any) -> None:
         """Remember the last exception of the user's code, which a failed question must not displace."""

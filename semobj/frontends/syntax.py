@@ -10,8 +10,9 @@ import re
 import tokenize
 from collections.abc import Callable, Iterator
 
+MAGICS = "get_ipython().magics_manager.registry['SemobjMagics']"
 # Shows nothing, and leaves the value in `_`.
-_KEEP = "get_ipython().magics_manager.registry['SemobjMagics'].keep({})"
+_KEEP = MAGICS + ".keep({})"
 
 _LEXEME = re.compile(r"""('''|\"\"\"|'|")(?:\\.|[^\\])*?\1|.""", re.DOTALL)
 _MAGIC = re.compile(r"%(ask|tell|why|tour)(?:\s+(.*))?", re.DOTALL)

@@ -61,7 +61,8 @@ class TourMagics(Magics):
     def _start(self, expression: str, scope: Mapping[str, Any] | None) -> object:
         from semobj.source.navigation.starts import names_a_file
 
-        is_variable = expression.partition(".")[0] in names_in_scope(self.shell, scope)
+        names = names_in_scope(self.shell, scope)
+        is_variable = ":" not in expression and expression.partition(".")[0] in names
         # What is not imported yet is found by its name.
         if names_a_file(expression) or (re.fullmatch(r"[\w.:]+", expression) and not is_variable):
             return expression

@@ -3,6 +3,7 @@ import tempfile
 from html.parser import HTMLParser
 from types import SimpleNamespace
 
+import httpx2
 import pytest
 
 from semobj.agent.events import Experiment, Status, Step, Text
@@ -10,6 +11,7 @@ from semobj.display import answers, passages
 from semobj.display.exhibits import Image, of_table
 from semobj.display.html import html
 from semobj.display.terminal import TerminalTranscript, coloured
+from semobj.display.tree import of_tree
 from semobj.errors import Candidate, CannotAnswer
 from semobj.exchanges import Exchange
 from semobj.models.protocol import Usage
@@ -79,6 +81,13 @@ def test_a_rejected_answer_is_shown_and_words_are_not_repeated(capsys):
     rejected = Experiment("answer", "obj.x"), Step("answer", "obj.x", "No x.", failed=True)
     output = printed(capsys, *rejected, Text("\nThree"), Text(" items."), outcome=answer("Three items."))
     assert output.startswith("answer:\n    obj.x\n  -> No x.\nThree items.\n\n    len(obj)\n")
+
+
+def test_the_tree_of_an_adapted_object_shows_its_content_and_not_its_workings():
+    reply = httpx2.Response(200, json={"total": 31})
+    shown = html(of_tree("reply", reply, reply))
+    assert "total" in shown and "# 31" in shown
+    assert "_decoder" not in shown
 
 
 def test_long_output_says_what_was_cut():

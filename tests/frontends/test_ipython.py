@@ -250,7 +250,9 @@ def test_a_command_that_cannot_work_says_why(run, command, message):
     assert message in line
 
 
-def test_why_is_about_the_users_last_exception(run, model, monkeypatch):
+def test_why_is_about_the_users_last_exception(run, shell, model, monkeypatch):
+    offered = []
+    shell.set_next_input = offered.append
     monkeypatch.delattr(sys, "last_value", raising=False)
     assert "No exception has been raised" in run("%why", fails=True)
     run("once = iter([0])\ndef share(total, people):\n    return total / next(people)")
@@ -259,6 +261,9 @@ def test_why_is_about_the_users_last_exception(run, model, monkeypatch):
     model.script(call("answer", code="obj.__traceback__.tb_next.tb_frame.f_locals['total'] * 111"))
     assert "777" in run("%why did it fail?")
     assert "why did it fail?" in last_request(model) and "ZeroDivisionError" in last_request(model)
+    run("%ask /code")
+    run("%ask nubmers what?", fails=True)
+    assert run(offered[0]).endswith("777\n")
 
 
 def test_why_gives_a_tour_when_the_failure_happens_again(run, shell, model):

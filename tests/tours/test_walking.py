@@ -63,6 +63,7 @@ def test_the_cell_magic_runs_its_body_as_the_example(depot, scripted, capsys, mo
     magics = TourMagics(shell)
     magics.tour(f"depot/desk.py:17 {QUESTION}", EXAMPLE)
     assert "parcel.weight = 9" in capsys.readouterr().out
+    assert magics.tour(f"depot.desk:Desk.send {QUESTION}").stops
     for line, message in [("depot.Desk", "Name where to start"), ("--deep depot why?", "no option --deep")]:
         with pytest.raises(semobj.UsageError, match=message):
             magics.tour(line)
