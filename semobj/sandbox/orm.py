@@ -50,8 +50,10 @@ def fetched(session: Any, kind: type, identity: tuple[object, ...]) -> object:
     return instance
 
 
-def plain_row(value: Any) -> object:
-    """Return a row of a result as a named tuple or a dict, and anything else as `None`."""
+def as_plain(value: Any) -> object:
+    """Return a result's row as a named tuple or a dict, a name as a `str`, and anything else as `None`."""
+    if is_a(value, "sqlalchemy.quoted_name"):
+        return "".join(value)
     if is_a(value, "sqlalchemy.Row"):
         return _row_class(value._fields)(*value)
     return dict(value) if is_a(value, "sqlalchemy.RowMapping") else None

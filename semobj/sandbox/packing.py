@@ -25,7 +25,7 @@ from semobj.objects.state import fields_of
 from semobj.sandbox.allowed import ATOM_BASES, FACTORIES, has_finalizer, is_constructor, lookup, plain_base
 from semobj.sandbox.identity import ATOMS, DEFINITIONS, loaded_classes
 from semobj.sandbox.instances import arguments_of, items_of
-from semobj.sandbox.orm import plain_row, stored_state
+from semobj.sandbox.orm import as_plain, stored_state
 
 Key = Callable[[object], int]
 ITEM_LIMIT = 1_000_000
@@ -141,10 +141,10 @@ class _Packer:
             return self._instead(value, listed(value))
         if kind is MappingProxyType or kind is sqlite3.Row:
             return self._instead(value, dict(value))
-        if (row := plain_row(value)) is not None:
-            if isinstance(row, tuple):
-                self._named_tuple(type(row))
-            return self._instead(value, row)
+        if (plain := as_plain(value)) is not None:
+            if isinstance(plain, tuple):
+                self._named_tuple(type(plain))
+            return self._instead(value, plain)
         if kind is MethodType:
             return self._make(value, "method", self._parts([value.__func__, value.__self__]))
         if issubclass(kind, loaded_classes("numpy", "memmap")):

@@ -88,6 +88,12 @@ def test_a_query_counts_and_is_sketched(session):
     assert "obj.count()  # 2" in sketch({"obj": session.query(Post)}).text
 
 
+def test_an_engine_shows_its_tables_and_their_names_come_back_as_text(session):
+    assert "TABLE posts:  # 2 rows" in sketch({"obj": session.bind}).text
+    code = "import sqlalchemy\nname = sqlalchemy.quoted_name('Posts', None)\nname.lower()\nname"
+    assert run(code, session.bind) == "Posts"
+
+
 def test_an_instance_that_only_the_code_stored_does_not_come_back(session):
     code = (
         "obj.writer.posts.append(type(obj)())\nobj._sa_instance_state.session.flush()\nobj.writer.posts[-1]"

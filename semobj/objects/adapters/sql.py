@@ -1,4 +1,4 @@
-"""SQLite connections, and SQLAlchemy's sessions and connections."""
+"""SQLite connections, and SQLAlchemy's sessions, engines and queries."""
 
 from __future__ import annotations
 
@@ -31,7 +31,20 @@ def sqlite(connection: Any, code: str) -> Iterator[Part]:
 @adapter("sqlalchemy.Session", "sqlalchemy.scoped_session", "sqlalchemy.Connection")
 def sqlalchemy(session: Any, code: str) -> Iterator[Part]:
     yield f"SQLAlchemy {type(session).__name__}; query it with {code}.execute(sqlalchemy.text(sql))"
-    connection = session.connection() if callable(session.connection) else session
+    yield from _tables_behind(session.connection() if callable(session.connection) else session)
+
+
+@adapter("sqlalchemy.Engine")
+def engine(engine: Any, code: str) -> Iterator[Part]:
+    yield f"SQLAlchemy Engine; query it with {code}.connect().execute(sqlalchemy.text(sql))"
+    yield Column(f"{code}.name", [engine.name])
+    yield Column(f"{code}.url.database", [engine.url.database])
+    if engine.driver == "pysqlite":  # Any other would need the network.
+        with engine.connect() as connection:
+            yield from _tables_behind(connection)
+
+
+def _tables_behind(connection: Any) -> Iterator[Part]:
     if is_a(driver := connection.connection.driver_connection, "sqlite3.Connection"):
         yield from _tables(driver)
 
