@@ -15,7 +15,8 @@ from benchmarks import questions
 from benchmarks.cases import scoring, subjects
 from semobj import BudgetExceeded, CannotAnswer, ChangeError
 from semobj.agent.events import Step
-from semobj.conversation import Conversation, finish
+from semobj.conversation import Conversation
+from semobj.generators import finish
 
 
 def run_case(case, model):

@@ -3,7 +3,8 @@
 uv run --group peers python benchmarks/peers.py --sample 12 --resume
 
 A peer gets the object, a way to decline, 300 s for each case, and its fixed prompt read beforehand.
-Thinking is off: on a CPU it would use up the time limit within two steps.
+Thinking is off: on a CPU it would use up the time limit within two steps. The temperature is the one that
+the model's makers advise, since a greedy peer repeats its failed program until the time is up.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import semobj
 from benchmarks import questions
 from benchmarks.cases import scoring
 from semobj import config
-from semobj.conversation import finish
+from semobj.generators import finish
 from semobj.models.protocol import Message, Request, ToolCall, ToolSpec
 from semobj.tools.workbench import Workbench
 
@@ -39,17 +40,22 @@ class Line:
 
     def __init__(self, model):
         self._model, self.meter, self.started = model, questions.MeteredModel(model), None
+        self.said = []
 
     def say(self, messages, **options):
-        request = Request(messages=tuple(messages), max_tokens=MOST_TOKENS, temperature=0, **options)
+        request = Request(
+            messages=tuple(messages), max_tokens=MOST_TOKENS, temperature=0.6, seed=len(messages), **options
+        )
         if self.started is None:
             fixed = dataclasses.replace(request, messages=request.messages[:1], max_tokens=1)
             finish(self._model.complete(fixed, SECONDS))
             self.started = time.monotonic()
         try:
-            return finish(self.meter.complete(request, self.started + SECONDS - time.monotonic())).message
-        except semobj.ModelError:
-            raise OutOfTime from None
+            said = finish(self.meter.complete(request, self.started + SECONDS - time.monotonic())).message
+        except semobj.ModelError as error:
+            raise OutOfTime(str(error)) from None
+        self.said.append(said.text + "".join(call.arguments for call in said.calls))
+        return said
 
 
 def smolagents_answer(question, variables, line):
@@ -141,14 +147,13 @@ def run_peer(answer, case, model):
     question = questions.question_of(case, subject)
     try:
         value = answer(question.text, {"obj": subject, **question.arguments}, line)
-    except OutOfTime:
-        value = scoring.DECLINED
-        verdict = "declined"
+    except OutOfTime as error:
+        value, verdict = error, "declined"
     else:
         verdict = questions.verdict_on(case, subject, value)
     seconds, usage = time.monotonic() - line.started, line.meter.usage
     figures = {"seconds": seconds, "requests": usage.requests, "tokens": usage.tokens}
-    return {"id": case.id, "verdict": verdict, **figures, "value": repr(value)[:200]}
+    return {"id": case.id, "verdict": verdict, **figures, "value": repr(value)[:200], "said": line.said}
 
 
 CONTENDERS = {

@@ -22,12 +22,13 @@ from semobj import BudgetExceeded, CannotAnswer, config  # noqa: E402
 from semobj.agent.events import Step  # noqa: E402
 from semobj.agent.question import Question  # noqa: E402
 from semobj.api import message  # noqa: E402
-from semobj.conversation import Conversation, finish  # noqa: E402
+from semobj.conversation import Conversation  # noqa: E402
+from semobj.generators import finish  # noqa: E402
 from semobj.models.choice import choose_model  # noqa: E402
 from semobj.models.protocol import Usage  # noqa: E402
 
 SETS = {"questions": HERE / "cases"} | {
-    name: HERE / "cases" / name for name in ("assorted", "validation", "paper")
+    name: HERE / "cases" / name for name in ("assorted", "libraries", "validation", "paper")
 }
 RUNS = HERE / "runs"
 
@@ -37,19 +38,24 @@ class MeteredModel:
 
     def __init__(self, model):
         self._model, self.name, self.embedded, self.prepare = model, model.name, model.embedded, model.prepare
-        self.usage, self.waited = Usage(), 0.0
+        self.reset()
+
+    def reset(self):
+        self.usage, self.waited, self.first_seconds = Usage(), 0.0, 0.0
 
     def complete(self, request, seconds):
         started = time.monotonic()
         reply = yield from self._model.complete(request, seconds)
         self.waited += time.monotonic() - started
         self.usage += reply.usage
+        self.first_seconds = self.first_seconds or reply.usage.seconds
         return reply
 
     def figures(self, elapsed):
         """A reply from the cache counts with the time that it first took."""
         seconds = elapsed - self.waited + self.usage.seconds
-        return {"seconds": seconds, "requests": self.usage.requests, "tokens": self.usage.tokens}
+        counts = {"requests": self.usage.requests, "tokens": self.usage.tokens}
+        return {"seconds": seconds, "first_seconds": self.first_seconds, **counts}
 
 
 def verdict_on(case, subject, value):
@@ -69,7 +75,7 @@ def run_case(case, model):
 
 def run_turn(case, question, conversation, meter):
     subject, events, started = conversation.subject, [], time.monotonic()
-    meter.usage, meter.waited = Usage(), 0.0
+    meter.reset()
     try:
         value = finish(conversation.asking(question), events.append).value
     except (CannotAnswer, BudgetExceeded):
@@ -122,6 +128,11 @@ def print_totals(title, rows):
     print(f"\n{title}, {len(rows)} cases: {', '.join(counts)}")
     median = statistics.median(seconds)
     print(f"seconds: median {median:.1f}, worst {max(seconds):.1f}, total {sum(seconds):.0f}")
+    # A small model's first request is one bare greedy program.
+    if first := statistics.median(row.get("first_seconds", 0) for row in rows):
+        print(
+            f"the first request alone: median {first:.1f}; a question takes {median / first:.1f} times that"
+        )
     for name in ("requests", "tokens"):
         values = [row[name] for row in rows]
         print(f"{name}: median {statistics.median(values):g}, total {sum(values)}")

@@ -417,7 +417,7 @@ def loggers() -> logging.Logger:
     for name in [name for name in known if name.partition(".")[0] == "ferry"]:
         for handler in getattr(known.pop(name), "handlers", []):
             handler.close()
-    folder = _folder()
+    folder = Path("/var/log/ferry")  # No file is ever opened.
     console = logging.StreamHandler(io.StringIO())
     main = logging.handlers.RotatingFileHandler(
         folder / "ferry.log", maxBytes=5 * 2**20, backupCount=4, delay=True
