@@ -10,8 +10,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import semobj
-from semobj.conversation import Conversation, finish
+from semobj.conversation import Conversation
 from semobj.display.export import export
+from semobj.generators import finish
 from tests.loopback import call
 
 VERSION_1 = Path(__file__).with_name("conversation-1.json")

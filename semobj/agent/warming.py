@@ -49,7 +49,7 @@ def _order(model: Model, settings: Settings, variables: Mapping[str, object], tu
     profile = profile_for(settings, model)
     bench = Workbench(variables, settings, "", profile.sketch_room)
     request = profile.strategy(profile, bench, Question("?"), turns).next_request()
-    request = dataclasses.replace(request, max_tokens=1, grammar="", prefill="", think_tokens=0)
+    request = dataclasses.replace(request, max_tokens=1, grammar="", prefill="")
     return pickle.dumps((model, request, settings.max_seconds))
 
 

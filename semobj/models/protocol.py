@@ -47,10 +47,8 @@ class Request:
     temperature: float | None = None
     seed: int | None = None
     stop: tuple[str, ...] = ()
-    think_tokens: int = 0
-    """How long the model may reason before it replies. 0 switches reasoning off."""
     prefill: str = ""
-    """How the reply must begin, after any reasoning. Where it is granted, the reply's text includes it."""
+    """How the reply must begin. Where it is granted, the reply's text includes it."""
     grammar: str = ""
     """A GBNF grammar for what follows the prefill."""
     logprobs: bool = False

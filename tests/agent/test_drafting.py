@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from semobj import CannotAnswer, ask
-from semobj.conversation import Conversation, finish
+from semobj.conversation import Conversation
+from semobj.generators import finish
 from semobj.models.protocol import Delta, Message, Reply, Usage
 from tests.loopback import say
 

@@ -110,15 +110,6 @@ def test_logprobs_follow_the_prefill_and_ignore_the_temperature(model):
     assert sum(p for _, p in cold.logprobs) < -0.3
 
 
-def test_reasoning_is_cut_at_its_budget_and_closed(model, prompts):
-    deltas, reply = run(model, question(think_tokens=7, max_tokens=3, prefill="So", logprobs=True))
-    reasoning = shown(deltas, reasoning=True)
-    assert len(reasoning) == 7
-    assert "Reasoning Mode: /think" in prompts[0]
-    assert prompts[1].endswith(f"<|im_start|>assistant\n<think>\n{reasoning}\n</think>\nSo")
-    assert (len(reply.message.text), len(reply.logprobs), reply.usage.output_tokens) == (5, 3, 10)
-
-
 def test_a_tool_call_is_parsed(model):
     prefill = '<tool_call>\n{"name": "evaluate", "arguments": {"code": "1"}}\n</tool_call>'
     deltas, reply = run(model, question(tools=(EVALUATE,), prefill=prefill, max_tokens=1))
@@ -133,7 +124,7 @@ def test_the_prompt_keeps_past_calls_and_closes_every_turn():
         Message("assistant", calls=(ToolCall("a", "evaluate", '{"code":"len(obj)"}'),)),
         Message("tool", "3", call_id="a"),
     )
-    assert smollm3_prompt(plain_turns(Request(messages=messages)), thinking=False) == (
+    assert smollm3_prompt(plain_turns(Request(messages=messages))) == (
         "<|im_start|>system\n## Metadata\n\nKnowledge Cutoff Date: June 2025\nReasoning Mode: /no_think\n\n"
         "## Custom Instructions\n\nBe brief.\n\n<|im_end|>\n"
         "<|im_start|>user\nHow many?<|im_end|>\n"
@@ -200,7 +191,7 @@ def test_only_its_user_can_talk_to_the_server(model):
 
 def test_another_model_uses_its_own_template(llama, prompts):
     messages = (Message("system", "Be brief."), Message("user", "a"), Message("tool", "b"))
-    reply_to(llama, Request(messages=messages, max_tokens=1, think_tokens=5, prefill="So"))
+    reply_to(llama, Request(messages=messages, max_tokens=1, prefill="So"))
     assert prompts == ["[system]Be brief.<|im_end|>[user]a\n\nb<|im_end|>[go]So"]
 
 

@@ -48,7 +48,7 @@ def test_text_and_calls_stream_in(api):
 @both
 def test_nothing_unset_goes_on_the_wire(api):
     with Loopback([say("Hi")]) as server:
-        reply = reply_to(hosted(server, api), question(prefill="So", think_tokens=9))
+        reply = reply_to(hosted(server, api), question(prefill="So"))
     expected = {"messages", "stream_options"} if api == "chat" else {"input", "store", "include"}
     assert set(server.requests[0]) == {"model", "stream", *expected}
     assert reply.message.text == "Hi"

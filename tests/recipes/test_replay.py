@@ -15,7 +15,7 @@ import pytest
 import semobj
 from semobj import CannotAnswer, ask, recipes, semantic
 from semobj.api import sending
-from semobj.conversation import finish
+from semobj.generators import finish
 from semobj.recipes import replaying, store
 from tests.library import Binding, Book, Library, Reader
 from tests.loopback import call

@@ -19,7 +19,7 @@ _MAYBE_CONTROL_TOKEN = re.compile(r"<[^\s<>]{1,40}>|\[/?[A-Z_]{3,40}\]")
 
 
 class Generation:
-    """Writes one reply: first the reasoning, if any is wanted, and then the reply itself."""
+    """Writes one reply, without reasoning first: on a CPU that takes most of a minute."""
 
     def __init__(self, engine: Engine, request: Request, *, smollm3: bool) -> None:
         self._engine = engine
@@ -28,27 +28,18 @@ class Generation:
         # The server tokenizes the parts of a prompt one by one, so no token spans this mark.
         self._seam = secrets.token_hex(16)
         self._fixed: list[int] = []
-        self._endings: list[Any] = []
+        self._ending: Any = None
 
     def run(self) -> Iterator[Delta | Reply]:
         """Yield the pieces of the reply, and last the whole."""
         request, started = self._request, time.monotonic()
-        thinking = request.think_tokens > 0 and self._can_think()
-        prompt = self._render([(role, self._defuse(text)) for role, text in plain_turns(request)], thinking)
+        prompt = self._render([(role, self._defuse(text)) for role, text in plain_turns(request)])
         if request.fixed:
             # Written out with no other message, these tokens cannot hold anything of the user's.
             alone = dataclasses.replace(
                 request, messages=(*request.messages[: request.fixed], Message("user"))
             )
-            self._fixed = self._tokens(self._render(plain_turns(alone), thinking))
-        if thinking:
-            prompt = re.sub(r"<think>\s*\Z", "", prompt) + "<think>\n"
-            reasoning = ""
-            for chunk in self._write(prompt, n_predict=request.think_tokens, stop=["</think>"]):
-                reasoning += chunk["content"]
-                if chunk["content"]:
-                    yield Delta(chunk["content"], reasoning=True)
-            prompt += self._defuse(reasoning).rstrip("\n") + "\n</think>\n"
+            self._fixed = self._tokens(self._render(plain_turns(alone)))
 
         text = ReplyText([tool.name for tool in request.tools])
         logprobs: list[tuple[str, float]] = []
@@ -67,21 +58,18 @@ class Generation:
             Message("assistant", *text.result()),
             self._usage(time.monotonic() - started),
             tuple(logprobs) if request.logprobs else None,
-            cut_short=self._endings[-1]["stop_type"] == "limit",
+            cut_short=self._ending["stop_type"] == "limit",
         )
 
-    def _can_think(self) -> bool:
-        return self._smollm3 or "<think>" in self._engine.get("/props")["chat_template"]
-
-    def _render(self, turns: list[Turn], thinking: bool) -> str:
+    def _render(self, turns: list[Turn]) -> str:
         if self._smollm3:
-            return smollm3_prompt(turns, thinking=thinking)
+            return smollm3_prompt(turns)
         # Many templates insist that the roles take turns.
         messages = [
             {"role": role, "content": "\n\n".join(text for _, text in run)}
             for role, run in itertools.groupby(turns, key=lambda turn: turn[0])
         ]
-        options = {"enable_thinking": thinking}
+        options = {"enable_thinking": False}
         return str(
             self._engine.post("/apply-template", messages=messages, chat_template_kwargs=options)["prompt"]
         )
@@ -124,13 +112,11 @@ class Generation:
             **options,
         ):
             if chunk["stop"]:
-                self._endings.append(chunk)
+                self._ending = chunk
             else:
                 yield chunk
 
     def _usage(self, seconds: float) -> Usage:
-        # The second pass reads the first one's prompt and reasoning from the cache, which is no new input.
-        first = self._endings[0]
-        written = sum(ending["tokens_predicted"] for ending in self._endings)
-        cached = max(0, first["timings"]["cache_n"] - self._engine.read_ahead)
-        return Usage(1, first["tokens_evaluated"], cached, written, seconds)
+        ending = self._ending
+        cached = max(0, ending["timings"]["cache_n"] - self._engine.read_ahead)
+        return Usage(1, ending["tokens_evaluated"], cached, ending["tokens_predicted"], seconds)

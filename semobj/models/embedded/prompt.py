@@ -47,13 +47,13 @@ def plain_turns(request: Request) -> list[Turn]:
     return turns
 
 
-def smollm3_prompt(turns: list[Turn], *, thinking: bool) -> str:
-    """Return the prompt up to where the model's reasoning begins or, without thinking, its reply."""
+def smollm3_prompt(turns: list[Turn]) -> str:
+    """Return the prompt up to where the model's reply begins."""
     instructions = next((text for role, text in turns if role == "system"), _DEFAULT_INSTRUCTIONS)
-    opening = "<|im_start|>assistant\n" + ("" if thinking else _EMPTY_THOUGHT)
+    opening = f"<|im_start|>assistant\n{_EMPTY_THOUGHT}"
     parts = [
         "<|im_start|>system\n## Metadata\n\nKnowledge Cutoff Date: June 2025\n"
-        f"Reasoning Mode: {'/think' if thinking else '/no_think'}\n\n"
+        "Reasoning Mode: /no_think\n\n"
         f"## Custom Instructions\n\n{instructions}\n\n<|im_end|>\n"
     ]
     for role, text in turns:
