@@ -14,6 +14,7 @@ from semobj.objects.state import fields_of
 
 _PLAIN = (list, tuple, set, frozenset, deque)
 _MOST_RECORD_KEYS = 60
+_FEW_KEYS = 12
 _NAME = re.compile(r"[a-z_][A-Za-z_]*\d?")
 
 
@@ -68,13 +69,24 @@ def are_records(mappings: Sequence[Mapping[Any, Any]], *, structure_only: bool) 
         return False
     if structure_only and not all(_NAME.fullmatch(key) for key in keys):
         return False
-    if len(some) > 2 and sum(map(len, some)) >= 2 * len(keys):
-        return len(keys) <= _MOST_RECORD_KEYS or sum(map(len, some)) >= len(some) * len(keys) / 2
     values = [value for mapping in some for value in mapping.values() if value is not None]
+    if _share_keys(some):
+        filled = sum(map(len, some)) / (len(some) * len(keys))
+        # Where each holds a few of many keys, with values of one type, the keys are data.
+        is_sparse = len(keys) > _FEW_KEYS and filled < 0.25 and len(set(map(type, values))) == 1
+        return not is_sparse and (len(keys) <= _MOST_RECORD_KEYS or filled >= 0.5)
+    if len(values) > _FEW_KEYS and all(type(value) is dict for value in values) and _share_keys(values[:50]):
+        return False
     if len(values) < 2 or not all(_alike(values[0], value) for value in values[1:20]):
         return len(keys) <= 4 * _MOST_RECORD_KEYS and not (len(values) == 1 and fields_of(values[0]))
     # Values that are all alike hint at keys that are data, which must not pass for names.
-    return is_scalar(values[0]) and len(keys) <= 12 and not structure_only
+    return is_scalar(values[0]) and len(keys) <= _FEW_KEYS and not structure_only
+
+
+def _share_keys(mappings: Sequence[Mapping[Any, Any]]) -> bool:
+    """Tell whether a key is, on average, in two or more of several mappings."""
+    keys = {key for mapping in mappings for key in mapping}
+    return len(mappings) > 2 and sum(map(len, mappings)) >= 2 * len(keys) > 0
 
 
 def _alike(one: Any, other: Any) -> bool:

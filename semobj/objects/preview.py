@@ -12,7 +12,7 @@ from typing import Any
 
 from semobj.objects.kinds import inherits_from_object, is_a, is_code, is_library_class, is_scalar
 from semobj.objects.secrets import redact
-from semobj.objects.state import fields_of
+from semobj.objects.state import fields_of, without_workings
 
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 _SIZED = (str, bytes, list, tuple, set, frozenset, dict, deque)
@@ -87,6 +87,7 @@ def _own_repr(value: object, room: int) -> str:
 
 
 def _record(cls: type, fields: Mapping[str, object], room: int, depth: int) -> str:
+    fields = without_workings(fields)
     # An inner record shows only its first single value, which is usually its name.
     visible = {name: field for name, field in fields.items() if depth > 0 or is_scalar(field)}
     entries = (f"{name}={_show(field, max(room // 4, 30), depth - 3)}" for name, field in visible.items())

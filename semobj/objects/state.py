@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Mapping
 from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
@@ -41,3 +42,8 @@ def fields_of(value: object) -> dict[str, Any]:
         with contextlib.suppress(AttributeError):
             fields[name] = slot.__get__(value)
     return fields
+
+
+def without_workings(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out what SQLAlchemy keeps on the user's objects, which leads to all of its machinery."""
+    return {name: field for name, field in fields.items() if not str(name).startswith("_sa_")}

@@ -7,7 +7,7 @@ import builtins
 import re
 import sys
 import textwrap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from semobj.objects.sketch import Sketch
 from semobj.tools.code import Code, names_in
@@ -30,15 +30,9 @@ def completed(
     text = textwrap.dedent(text.replace("\r\n", "\n")).strip()
     try:
         text = _ending_in_a_value(_parsed(text), keeps_print)
-        known = {*variables, *dir(builtins)}
-        # A definition can itself use a name that needs one.
-        while found := [
-            (name, line)
-            for name in _free_names(Code(text), known)
-            if (line := definition(name, text, bindings))
-        ]:
-            text = with_definitions(text, [line for _, line in found])
-            known.update(name for name, _ in found)
+        known = {*variables, *dir(builtins), *_bound_names(Code(text))}
+        if lines := list(_definitions(text, known, bindings)):
+            text = with_definitions(text, lines)
     except (SyntaxError, ValueError):
         pass  # running it reports the fault, with its line
     return text
@@ -90,12 +84,23 @@ def _parsed(text: str) -> Code:
         return Code("\n".join(lines))
 
 
-def _free_names(code: Code, known: Collection[str]) -> list[str]:
+def _definitions(text: str, known: set[str], bindings: Mapping[str, str]) -> Iterator[str]:
+    """Define the free names, each after those that its own definition needs."""
+    code = Code(text)
+    bound = _bound_names(code)
+    for name in (node.id for node in code.nodes(ast.Name)):
+        if name not in known and name not in bound and (line := definition(name, text, bindings)):
+            known.add(name)
+            yield from _definitions(line, known, bindings)
+            yield line
+
+
+def _bound_names(code: Code) -> set[str]:
     bound = {node.id for node in code.nodes(ast.Name) if not isinstance(node.ctx, ast.Load)}
     bound |= {node.arg for node in code.nodes(ast.arg)}
     bound |= {(node.asname or node.name).partition(".")[0] for node in code.nodes(ast.alias)}
     bound |= {node.name for node in ast.walk(code.tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    return list(dict.fromkeys(n.id for n in code.nodes(ast.Name) if n.id not in bound and n.id not in known))
+    return bound
 
 
 def _ending_in_a_value(code: Code, keeps_print: bool) -> str:

@@ -6,12 +6,13 @@ import builtins
 import enum
 import itertools
 import keyword
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from semobj.objects import containers, peers
+from semobj.objects import containers, peers, words
 from semobj.objects.adapters import adapter_for
 from semobj.objects.computed import computed_values
 from semobj.objects.kinds import is_code, is_iterator, is_scalar
@@ -88,9 +89,12 @@ class Survey:
             return type(values[0]).__name__
         return summarise(values, complete=place.complete, structure_only=self.structure_only)
 
-    def fresh(self, name: str) -> str:
+    def fresh(self, name: str, path: str = "") -> str:
+        """Return a name that is not in use. The last steps of `path` may tell it from one that is."""
+        steps = (step for step in reversed(re.findall(r"(\w+)(?:'\]|\.)", path)) if step != "obj")
+        qualified = (words.identifier(f"{step} {name}") for step in steps if words.singular(step) != name)
         numbered = (f"{name}{number}" for number in itertools.count(2))
-        fresh = next(one for one in itertools.chain([name], numbered) if one not in self.names)
+        fresh = next(one for one in itertools.chain([name], qualified, numbered) if one not in self.names)
         self.names.add(fresh)
         return fresh
 

@@ -13,7 +13,7 @@ from semobj.objects.survey.instances import hint_of
 if TYPE_CHECKING:
     from semobj.objects.survey import Survey
 
-_FIELD_NAME = re.compile(r"""(?:\[['"](.*)['"]\]|\.(\w+)(?:\(\w*\))?)$""")
+_FIELD_NAME = re.compile(r"""(?:\[['"](.*)['"]\]|\.(\w+)(?:\(\w*\))?\)?)$""")
 
 
 def describe_adapted(survey: Survey, place: Place) -> None:
@@ -48,7 +48,9 @@ def _column(survey: Survey, place: Place, column: Column, sections: dict[str, Li
         if column.under not in sections:
             sections[column.under] = survey.add(replace(place, name=""), "", code=column.under)
         place = replace(place, lines=sections[column.under].children)
-    place = replace(place, complete=column.complete and place.complete, remark=column.note)
+    place = replace(place, complete=column.complete and place.complete, remark=column.note).minor(
+        column.minor
+    )
     values, kind = column.values, ""
     if len(values) and all(type(value) is list for value in values):
         values, kind = [item for value in values for item in value[:50]], "list of "  # type: ignore[index]

@@ -88,8 +88,8 @@ def _loop(
     place = place.minor(
         place.in_library and (all(map(is_code, found)) or (place.name.startswith("_") and len(found) < 3))
     )
-    variable = survey.fresh(peers.member_name(place.name, cls, found[0] if found else None))
-    key = survey.fresh("name" if isinstance(keys[0], str) else "key") if keys else ""
+    variable = survey.fresh(peers.member_name(place.name, cls, found[0] if found else None), source)
+    key = survey.fresh("name" if isinstance(keys[0], str) else "key", f"{variable}.") if keys else ""
     target = f"{key}, {variable}" if keys else variable
     clauses = f"{place.loop.clauses if place.loop else ''} for {target} in {source}".strip()
     fields = frozenset(name for value in found[:50] for name in peers.field_names(value) if type(name) is str)

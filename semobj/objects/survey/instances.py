@@ -14,7 +14,7 @@ from semobj.objects.computed import computed_values
 from semobj.objects.kinds import inherits_from_object, is_iterator, is_library_class
 from semobj.objects.outline import MINOR, Loop, Place
 from semobj.objects.preview import preview
-from semobj.objects.state import fields_of
+from semobj.objects.state import fields_of, without_workings
 from semobj.objects.summary import summarise
 
 if TYPE_CHECKING:
@@ -78,7 +78,8 @@ def describe_attributes(survey: Survey, place: Place, cls: type) -> None:
         record |= fields_of(value).get("__pydantic_extra__") or {}
     hidden = {f"_{name}" for name in computed}
     records = [
-        {k: v for k, v in record.items() if k not in hidden and str(k).isidentifier()} for record in records
+        {k: v for k, v in without_workings(record).items() if k not in hidden and str(k).isidentifier()}
+        for record in records
     ]
     # An object with nothing public keeps its data under private names.
     public = (value for name, value in records[0].items() if not name.startswith("_"))
@@ -139,7 +140,11 @@ def describe_fields(survey: Survey, place: Place, records: Sequence[Mapping[Any,
         if place.in_library and len(records) > 1 and len(values) == 1:
             rank += MINOR
         remark = "not on all" if len(values) < len(records) else ""
-        survey.later(place.part(form.format(place.code, name), values, str(name), rank, remark=remark))
+        code, kinds = form.format(place.code, name), set(map(type, values))
+        if remark and form != "{}.{}" and kinds in ({list}, {dict}):
+            # Written so, a loop over it passes by the records that lack it.
+            code, remark = f"{place.code}.get({name!r}, {kinds.pop()()})", ""
+        survey.later(place.part(code, values, str(name), rank, remark=remark))
 
 
 def doc_and_hint(survey: Survey, value: object, cls: type, place: Place) -> str:

@@ -55,6 +55,8 @@ def _hint(failure: Failure) -> Finding | None:
             return missing(failure, node, owner, name)
         case sqlite3.OperationalError(), _:
             return in_sql(failure, str(error))
+        case _ if isinstance(wrapped := getattr(error, "orig", None), sqlite3.OperationalError):
+            return in_sql(failure, str(wrapped))
         case _, ast.Call(_, [ast.Constant(str()) as query, *_]) if is_a(
             error, "sqlalchemy.ArgumentError", "sqlalchemy.ObjectNotExecutableError"
         ):

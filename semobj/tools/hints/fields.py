@@ -43,6 +43,8 @@ def missing(failure: Failure, node: ast.expr, owner: ast.expr, name: str) -> Fin
 
     if name == "dt" and is_a(value, "pandas.Series") and value.dtype.kind == "O":
         return failure.write(owner, f"pd.to_datetime({reach}, format='ISO8601')")
+    if isinstance(value, Mapping) and (default := _default_for(failure, name)):
+        return failure.write(node, f"{reach}.get({name!r}, {default})")
     if any(field.name == name and "not on all" in field.note for field in failure.sketch.fields):
         optional = (
             f"{reach}.get({name!r})" if isinstance(value, Mapping) else f"getattr({reach}, {name!r}, None)"
@@ -73,12 +75,29 @@ def missing(failure: Failure, node: ast.expr, owner: ast.expr, name: str) -> Fin
             return failure.write(node, reach + own[near])
         return Finding(f"There is no `{name}`. The nearest name is `{near}`, which may be another thing.")
 
+    if isinstance(value, Mapping) and (path := _only_path_to(failure, name)):
+        return failure.write(node, path)
     places = [field.code for field in failure.sketch.fields if field.name.lstrip("_") == name.lstrip("_")]
     if places:
         return Finding(f"`{name}` is found at {' and '.join(f'`{place}`' for place in places[:3])}.")
     listed = ", ".join([field for field in own if not field.startswith("__")][:15])
     has = f" `{reach}` has: {listed}." if listed else ""
     return Finding(f"There is no `{name}`.{has}", absent=name)
+
+
+def _default_for(failure: Failure, key: str) -> str | None:
+    """Return the empty container that the sketch reads this optional key with."""
+    reading = re.compile(rf"\.get\({re.escape(repr(key))}, (\[\]|\{{\}})\)")
+    return next((found[1] for field in failure.sketch.fields if (found := reading.search(field.code))), None)
+
+
+def _only_path_to(failure: Failure, key: str) -> str | None:
+    """Find a key that the question names, and that stands at just one place in a document."""
+    step = f"[{key!r}]"
+    holders = [field for field in failure.sketch.fields if step in field.code]
+    paths = {field.code.partition(step)[0] + step for field in holders}
+    is_named = set() < words.stems(key) <= words.stems(failure.sketch.question)
+    return paths.pop() if is_named and len(paths) == 1 and not any(one.in_loop for one in holders) else None
 
 
 def _is_peer_of_holders(failure: Failure, value: Any, name: str) -> bool:

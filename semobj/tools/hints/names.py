@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 
 from semobj.objects import words
 from semobj.objects.outline import Loop
@@ -21,6 +22,7 @@ def undefined(failure: Failure, name: str) -> Finding:
     loose = (field for field in failure.sketch.fields if field.name == name and not field.in_loop)
     if line is None and (field := next(loose, None)) and "(" not in field.code:
         line = f"{name} = {field.code}"
+    line = line or _member_in_question(failure, name)
     if line and line not in failure.code.text:
         return Finding(f"Begin with `{line}`.", with_definitions(failure.code.text, [line]))
     if loop := next((loop for loop in failure.sketch.loops if loop.variable == name), None):
@@ -40,6 +42,18 @@ def tested_too_early(failure: Failure, node: ast.expr, name: str) -> Finding | N
                 loop.ifs = tests if loop is mended.generators[-1] else []
             return failure.write(outer, ast.unparse(mended))
     return None
+
+
+def _member_in_question(failure: Failure, name: str) -> str | None:
+    """Define a loop's variable, where the question gives the name of one of its members."""
+    sketch = failure.sketch
+    headers = (re.match(rf"(for {name} in (?:obj\b.*?|\w+)):", field.code) for field in sketch.fields)
+    header = next(filter(None, headers), None)
+    named = [one for one in sketch.mentions if one.certain and f"{name}.name" in one.places]
+    if not header or len(named) != 1 or repr(named[0].spellings[0]) in failure.code.text:
+        return None
+    # Unpacking fails if the name is not that of just one.
+    return f"[{name}] = [{name} {header[1]} if {name}.name == {named[0].spellings[0]!r}]"
 
 
 def _unbound_member(failure: Failure, loop: Loop) -> Finding:
