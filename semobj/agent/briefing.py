@@ -51,7 +51,7 @@ def exchanges(name: str) -> list[Message]:
     ]
 
 
-def task_text(label: str, question: Question, sketch: Sketch) -> str:
+def task_text(label: str, question: Question, sketch: Sketch, last_note: str) -> str:
     """Return the question, after what bears on it alone: more of the sketch, and where its words occur."""
     notes = [sketch.extra] if sketch.extra else []
     notes += [
@@ -59,11 +59,6 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
         for name, value in question.arguments.items()
         if question.names(name)
     ]
-    spelled = [name for name in question.arguments if not question.names(name)]
-    if spelled and label == "Message":  # a small model does better with the values themselves
-        notes.append(
-            f"# The values are in {', '.join(spelled)}. Use these names: the code is kept for other values."
-        )
     notes += [_where(mention) for mention in sketch.mentions]
     places = {place.split("[")[0].split(".")[0] for mention in sketch.mentions for place in mention.places}
     notes += [f"# {link.field} is a {link.name}" for link in sketch.links if link.target.variable in places]
@@ -71,13 +66,15 @@ def task_text(label: str, question: Question, sketch: Sketch) -> str:
     notes += [f"# {quarter}" for quarter in quarters_in(question.text)]
     if question.returns is not None:
         notes.append(f"# The answer's type must be {type_name(question.returns)}.")
-    return redact("\n".join([*notes, f"{label}: {question.text}"]))
+    return redact("\n".join(filter(None, [*notes, last_note, f"{label}: {question.text}"])))
 
 
 def _where(mention: Mention) -> str:
     if mention.part == "inside":
         return f"# {mention.phrase!r} is a word in some texts"
+    place, example = mention.places[0], mention.spellings[0]
+    if mention.part == "some":
+        return f"# {mention.phrase!r} is a part of some values of {place}, such as {example!r}"
     if mention.part == "start":
-        place, example = mention.places[0], mention.spellings[0]
         return f"# {mention.phrase!r} is how some values of {place} start, such as {example!r}"
     return f"# {' and '.join(map(repr, mention.spellings))} is a value of {' and '.join(mention.places[:2])}"

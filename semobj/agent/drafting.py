@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from semobj.agent import briefing, jury, review, shapes, toolbox
 from semobj.agent.checks.follow_ups import points_back
+from semobj.agent.fit import fit_of
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
 from semobj.agent.thread import Thread
@@ -24,7 +25,7 @@ _FENCE = "```python\n"
 _MOST_TOKENS = 200
 _LOOP_ALLOWANCE = 0.65
 """A loop is forced on the model, which makes it look less likely than it is."""
-_COPYING_DISCOUNT = 1.0
+_COPYING_DISCOUNT = 2.0
 """A repair mostly copies the failed program, which makes it look likelier than it is."""
 
 
@@ -52,10 +53,9 @@ class Drafting(Strategy):
         for turn, code in zip(self.turns, self._thread.programs, strict=True):
             messages += [Message("user", f"{heading}Q: {redact(turn.question)}"), _program(code)]
             heading = ""
-        label = "Do" if self.question.is_command else f"{self._thread.note}Q"
-        messages.append(
-            Message("user", heading + briefing.task_text(label, self.question, self.bench.sketch))
-        )
+        label, note = ("Do", "") if self.question.is_command else ("Q", self._thread.note)
+        task = briefing.task_text(label, self.question, self.bench.sketch, note)
+        messages.append(Message("user", heading + task))
         if self.question.is_command:
             return tuple(messages)
         return tuple(Message(one.role, tidy_text(one.text, self.bench.sketch)) for one in messages)
@@ -138,7 +138,10 @@ class Drafting(Strategy):
         for name in (finding.absent for finding in trial.findings):
             if name and set() < words.stems(name) <= words.stems(self.question.text):
                 self._jury.hear_absence(name)
-        self._jury.hear(trial, jury.weight_of(logprob), may_repeat=may_repeat)
+        # The words of a follow-up are only part of what is asked.
+        is_fitted = logprob is not None and not self.turns and not trial.findings
+        fit = fit_of(trial.code, self.question.text, self.bench.sketch) if is_fitted else 1
+        self._jury.hear(trial, jury.weight_of(logprob), fit, may_repeat=may_repeat)
         self._decide()
 
     def declined(self, reason: str) -> None:
@@ -148,10 +151,10 @@ class Drafting(Strategy):
     def _decide(self) -> None:
         if self._jury.is_sure_of_no_answer():
             raise self.giving_up(self._jury.reason())
-        if sure := self._jury.winner(jury.SURE):
+        if sure := self._jury.sure_winner():
             self._accept(sure)
         elif not any(attempt.is_second_opinion for attempt, _ in self._plan):
-            self._settle(self._jury.winner(jury.ENOUGH))
+            self._settle(self._jury.winner())
 
     def _settle(self, winner: Trial | None) -> None:
         # A follow-up or a command makes no sense to a reviewer who sees it alone.

@@ -32,7 +32,10 @@ def carry_out(ending: toolbox.Ending, inquiry: Inquiry) -> Work:
             case toolbox.Answer(code, text) | toolbox.Change(code, text):
                 return (yield from _computed(code, text, inquiry))
     except SecretUsed as error:
-        raise CannotAnswer(str(error)) from None
+        # Told to use other fields, a small model would answer another question.
+        if inquiry.profile.is_guided or any(step.output == str(error) for step in inquiry.steps):
+            raise CannotAnswer(str(error)) from None
+        return _blocked("", str(error))
     except EvaluationError as error:
         return _blocked(
             "", "The code failed, crashed or ran out of time." if bench.structure_only else str(error)

@@ -75,7 +75,11 @@ class Exploring(Strategy):
         policies = [*_GUIDANCE.get(self._route.kind, ())]
         if "words" in policies and function_of(self.bench.variables["obj"]):
             policies.append("refactor")
-        task = briefing.task_text(kind, question, self.bench.sketch)
+        spelled = ", ".join(name for name in question.arguments if not question.names(name))
+        note = f"# The values are in {spelled}. Use these names: the code is kept for other values."
+        task = briefing.task_text(
+            kind, question, self.bench.sketch, note * bool(spelled and question.is_message)
+        )
         return Message("user", f"{briefing.system_text(policies, None)}\n\n{task}".lstrip())
 
     def _specs(self) -> tuple[ToolSpec, ...]:

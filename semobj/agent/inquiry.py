@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -13,8 +12,9 @@ from semobj.agent.events import Event, Status, Step, Text
 from semobj.agent.question import Question, Turn
 from semobj.agent.strategy import Profile, Proposal
 from semobj.config import Settings
+from semobj.generators import relay
 from semobj.models.budget import Budget
-from semobj.models.protocol import Message, Model, Reply, Request
+from semobj.models.protocol import Delta, Message, Model, Reply, Request
 from semobj.objects.secrets import redact
 from semobj.tools.workbench import Workbench
 
@@ -76,16 +76,15 @@ class Inquiry:
         """Send one request within the budget, and report the reply as it streams in."""
         seconds, written = self.budget.seconds_for_a_request(), ""
         yield Status(status or f"asking {self.model.name}")
-        with contextlib.closing(self.model.complete(request, seconds)) as stream:
-            while True:
-                try:
-                    delta = next(stream)
-                except StopIteration as end:
-                    reply: Reply = end.value
-                    self.budget.spend(reply.usage)
-                    return reply
-                written += "" if delta.reasoning else delta.text
-                if writes == "words" and not delta.reasoning:
-                    yield Text(delta.text)
-                elif writes == "code" and "`" not in (line := written.rpartition("\n")[2].strip()) and line:
-                    yield Status(f"writing {line}")
+
+        def report(delta: Delta) -> Iterator[Event]:
+            nonlocal written
+            written += "" if delta.reasoning else delta.text
+            if writes == "words" and not delta.reasoning:
+                yield Text(delta.text)
+            elif writes == "code" and "`" not in (line := written.rpartition("\n")[2].strip()) and line:
+                yield Status(f"writing {line}")
+
+        reply = yield from relay(self.model.complete(request, seconds), report)
+        self.budget.spend(reply.usage)
+        return reply

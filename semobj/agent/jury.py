@@ -1,13 +1,14 @@
 """Deciding when a small model's programs can be trusted.
 
 Each program that passes the checks votes for its result, with a weight that grows with how likely the model
-found it. A decline votes against all results.
+found it. Unless the model is sure, the weight also depends on how well the program fits the question's words.
+A decline votes against all results.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from semobj.agent.agreement import agree, names
@@ -36,6 +37,7 @@ def weight_of(logprob: float | None) -> float:
 class _Result:
     trial: Trial
     weight: float = 0.0
+    fitted_weight: float = 0.0
     programs: list[str] = field(default_factory=list)
 
 
@@ -47,7 +49,7 @@ class Jury:
         self._against = self._absence = 0.0
         self._missing = ""
 
-    def hear(self, trial: Trial, weight: float, *, may_repeat: bool) -> None:
+    def hear(self, trial: Trial, weight: float, fit: float, *, may_repeat: bool) -> None:
         """Count a program's vote. Unless it `may_repeat`, one that was heard before has none."""
         if trial.findings:
             return
@@ -59,6 +61,7 @@ class Jury:
         if may_repeat or trial.code not in result.programs:
             result.programs.append(trial.code)
             result.weight += weight
+            result.fitted_weight += weight * fit
 
     def hear_decline(self, reason: str, weight: float) -> None:
         self._against += weight
@@ -74,15 +77,21 @@ class Jury:
         """Return a program that passed the checks too, with another result."""
         return next((result.trial for result in self._results if result.trial is not winner), None)
 
-    def winner(self, lead: float) -> Trial | None:
+    def sure_winner(self) -> Trial | None:
+        return self._ahead(SURE, lambda result: result.weight)
+
+    def winner(self) -> Trial | None:
+        return self._ahead(ENOUGH, lambda result: result.fitted_weight)
+
+    def _ahead(self, lead: float, weigh: Callable[[_Result], float]) -> Trial | None:
         """Return the program whose result is this far ahead of every other, and of declining."""
         if not self._results:
             return None
-        best, *others = sorted(self._results, key=lambda result: -result.weight)
+        best, *others = sorted(self._results, key=weigh, reverse=True)
         # A mistaken filter also gives nothing, so nothing takes a second program to confirm.
         is_confirmed = not best.trial.is_empty or len(best.programs) > 1 or best.weight >= SURE
-        rivals = max((other.weight for other in others), default=0) + self._against
-        return best.trial if is_confirmed and best.weight - rivals >= lead else None
+        rivals = max(map(weigh, others), default=0) + self._against
+        return best.trial if is_confirmed and weigh(best) - rivals >= lead else None
 
     def is_sure_of_no_answer(self) -> bool:
         return (

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from semobj.agent.checks.form import (
     asks_for_distinct,
     asks_for_extreme,
+    asks_for_extreme_in_time,
     asks_for_top,
     asks_per_group,
     form_of,
@@ -80,7 +81,6 @@ _AMOUNT = _loop("values = []", '("sum" | "mean" | "median" | "max" | "min") "(va
 _LIST = _loop("found = []", '"found" text?')
 _PICK = _loop("found = []", '("max" | "min") "(found" text')
 _GROUPS = _loop("totals = Counter()", '"dict(totals)"')
-_IN_TIME = re.compile(r"\b(latest|newest|earliest|oldest|youngest|most recent|when .* (last|first))\b", re.I)
 _THE_ONE = re.compile(r"^(the|which) one\b|\w+est one\b", re.IGNORECASE)
 _ANY = _shape("", r'("count = 0\nfor" body "count" | "found = []\nfor" body "found" "[0]"?)', 1)
 
@@ -103,7 +103,7 @@ def loop_for(question: str, sketch: Sketch) -> Shape | None:
         return _AMOUNT
     if form == "things":
         return _LIST
-    if _IN_TIME.search(question):
+    if asks_for_extreme_in_time(question):
         return _PICK
     if asks_for_extreme(question):
         return _RANKING

@@ -14,6 +14,7 @@ from semobj.agent.tidy_view import tidy_text
 from semobj.objects.sketch import Sketch
 
 _LINE = re.compile(r"^obj\[(.+?)\]  # (.*)", re.MULTILINE)
+_NEGATION = re.compile(r"\b(no|not|non|never|without|except|exclud\w+|outside|other|un\w+)\b|n't\b", re.I)
 _MEASURE = re.compile(r"(int|float|bool|Timestamp|Timedelta|date|one of -?\d)")
 
 
@@ -48,5 +49,7 @@ def steps_for(question: str, sketch: Sketch) -> str | None:
         ending = f"""({" | ".join(ways + [f'"rows[" {measure} "]." {summed}'] * (form != "thing"))})"""
     else:
         return None
-    is_filtered = any(mention.certain for mention in sketch.mentions) or form in ("things",)
-    return rf'("[" ("obj[" | "(obj[" | "~obj[" | "(~obj[") text){"" if is_filtered else "?"} "\n" {ending}'
+    # Kept from what it would write next, a model reaches for any test that it is allowed.
+    tests = _either(["obj[", "(obj[", *["~obj[", "(~obj["] * bool(_NEGATION.search(question))])
+    is_filtered = any(mention.certain for mention in sketch.mentions) or form == "things"
+    return rf'("[" {tests} text){"" if is_filtered else "?"} "\n" {ending}'

@@ -57,7 +57,7 @@ class Thread:
             return ""
         self._definitions.pop(name, None)
         self._definitions[name] = "\n".join([*map(ast.unparse, statements), f"{name} = {source}\n"])
-        return f"{name}  # {note}\n"
+        return f"{name}  # {note}"
 
     @property
     def whole_question(self) -> str:
@@ -75,12 +75,11 @@ class Thread:
     @property
     def note(self) -> str:
         if self.is_amended:
-            return "# Write the last program again with this change. Keep its other conditions.\n"
+            return "# Write the last program again with this change. Keep its other conditions."
         if not self._asked or not _POINTING.search(self._question):
             return ""
         return (
-            self._last_answer
-            or "# This is about the same records as the last program. Keep its conditions.\n"
+            self._last_answer or "# This is about the same records as the last program. Keep its conditions."
         )
 
     @property

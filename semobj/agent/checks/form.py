@@ -37,6 +37,7 @@ _FORMS: tuple[tuple[Form, str], ...] = (
     ("moment", r"^when\b|^(what|which) (date|time)\b"),
     ("truth", r"^(is|are|was|were|does|do|did|has|have|can)\b(?!.* or )(?! you\b)"),
 )
+_IN_TIME = re.compile(r"\b(latest|newest|earliest|oldest|youngest|most recent\w*|when .* (last|first))\b")
 _DISTINCT = ("different", "distinct", "unique", "uniq")
 _A_NAME = re.compile(r"^(what('s| is) )?(the )?name of\b|\b(called|in words)\W*$", re.IGNORECASE)
 _TALLIES = ("len", "sum", "count", "mean", "nunique")
@@ -53,6 +54,10 @@ def form_of(question: str) -> Form | None:
 
 def asks_for_extreme(question: str) -> bool:
     return bool(re.search(_SUPERLATIVE, " ".join(words.split(question))))
+
+
+def asks_for_extreme_in_time(question: str) -> bool:
+    return bool(_IN_TIME.search(" ".join(words.split(question))))
 
 
 def asks_for_top(question: str) -> bool:
@@ -91,6 +96,8 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
         yield Finding(f"The question asks for an amount, and the result is a {kind}.")
     elif _is_number(value) and form is None and _A_NAME.search(question):
         yield Finding("The question asks for a name, and the result is a number.")
+    elif form is None and _is_number(value) and _is_bare_count(code) and _names_things(question):
+        yield Finding("The question does not ask how many, and the result is a count.")
     elif form == "truth" and not _is_truth(value):
         yield Finding(f"The question asks yes or no, and the result is a {kind}.")
     elif form == "moment" and _is_number(value) and value > 1e8:
@@ -149,6 +156,18 @@ def _is_tally(code: Code) -> bool:
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), _, keywords):
             return name in _TALLIES or (name in ("max", "min") and not keywords)
     return False
+
+
+def _is_bare_count(code: Code) -> bool:
+    steps = [ast.unparse(step) for step in code.nodes(ast.AugAssign)]
+    result = code.result and ast.unparse(code.result)
+    return steps == [f"{result} += 1"]
+
+
+def _names_things(question: str) -> bool:
+    """Tell whether the question is only a plural with what narrows it, as in "keepers of the otters"."""
+    found = re.match(r"(the )?\w+[^su]s (of|with|for|that|\w+ing) ", " ".join(words.split(question)))
+    return bool(found) and words.stems(question).isdisjoint(words.stems("count number many total times"))
 
 
 def _is_unkeyed_extreme(code: Code) -> bool:

@@ -90,9 +90,9 @@ def _measure_for_thing(code: Code, text: str) -> Finding | None:
     """Catch `max(trip.km for trip in trips)` for "longest trip", which asks for the trip."""
     found = _SUPERLATIVE_THING.search(text)
     match code.origin(code.result):
-        case ast.Call(ast.Name("max" | "min" as pick), [ast.GeneratorExp() | ast.ListComp() as each], []) if (
-            found
-        ):
+        case ast.Call(
+            ast.Name("max" | "min" as pick), [ast.GeneratorExp() | ast.ListComp() as each], options
+        ) if found and all(option.arg == "default" for option in options):
             measure, member = ast.unparse(each.elt), ast.unparse(each.generators[-1].target)
             asked = words.stems(found["noun"])
             # Of `file_size_kb`, it is the size that is measured.

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
+from semobj.agent.checks.form import asks_for_extreme_in_time
 from semobj.agent.question import Question
 from semobj.objects import words
 from semobj.objects.grounding import normal
@@ -19,7 +20,7 @@ _POSITIONS = words.stems(
 _GENERAL = words.stems("name number count total value type id key day date time line size default text")
 _IDENTIFIERS = frozenset(["id", "no", "nr", "ref", "number", "key", "code"])
 _ALONE = frozenset(["only", "just", "alone", "exactly", "nothing", "sole", "solely"])
-_IN_TIME = frozenset(["latest", "newest", "earliest", "oldest", "youngest", "recent"])
+_ONE_VALUE = re.compile(r"['\"\d]")
 _OF_MANY = re.compile(r"one of |bool|\w+ (like|from) ")
 
 
@@ -104,7 +105,7 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
 def _ranked_by_text(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
     """Catch a "latest" that is only last in the alphabet."""
     texts = {field.name for field in sketch.fields if re.match(r"(str like|one of) '[^\d']{4}", field.note)}
-    for key in code.nodes(ast.Lambda) if not _IN_TIME.isdisjoint(words.split(question)) else ():
+    for key in code.nodes(ast.Lambda) if asks_for_extreme_in_time(question) else ():
         match key.body:
             case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(str(name))) if name in texts:
                 yield Finding(f"`{ast.unparse(key.body)}` is text, which says nothing of time.")
@@ -126,8 +127,11 @@ def _unread_fields(code: Code, question: str, sketch: Sketch) -> Iterator[Findin
     unused = words.stems(question) - words.stems(ast.unparse(code.tree)) - _GENERAL
     unused -= {stem for loop in sketch.loops for stem in words.stems(loop.variable)}
     unused -= {stem for mention in sketch.mentions for stem in words.stems(mention.phrase)}
+    # A single value counts only against a program that has no word of the question at all.
+    is_unrelated = words.stems(question).isdisjoint(words.stems(ast.unparse(code.tree)))
     for field in sketch.fields:
-        is_column = field.name and not field.code.startswith("for ") and _OF_MANY.match(field.note)
+        holds_data = _OF_MANY.match(field.note) or (is_unrelated and _ONE_VALUE.match(field.note))
+        is_column = field.name and not field.code.startswith("for ") and holds_data
         names_the_row = not _IDENTIFIERS.isdisjoint(words.split(field.name))
         if is_column and not names_the_row and set() < words.stems(field.name) <= unused:
             yield Finding(f"The question speaks of `{field.code}`, and the program does not read it.")
