@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks import questions
 from benchmarks.cases import scoring
-from semobj.agent import briefing, jury, profiles, review, shapes, trial
+from semobj.agent import briefing, drafting, jury, profiles, review, shapes, trial
 
 SMALL = profiles.PROFILES["small"]
 
@@ -41,6 +41,7 @@ LEVERS = {
     "repair": lambda: without_attempts(lambda attempt: attempt.sees_failures),
     "review": lambda: mock.patch.object(review, "is_needed", return_value=False),
     "confidence": lambda: mock.patch.object(jury, "weight_of", return_value=1.0),
+    "fit": lambda: mock.patch.object(drafting, "fit_of", return_value=1.0),
     "doubts": without_doubts,
     "mends": lambda: profile(mends=False),
     "grounding": lambda: mock.patch.object(briefing, "_where", return_value=""),

@@ -96,6 +96,12 @@ def test_a_result_computed_from_a_mask_is_declined(scripted, build, code, profil
     assert_nothing_leaked(server)
 
 
+def test_a_capable_model_may_answer_without_the_secret_after_reading_it(scripted):
+    server = scripted([call("answer", code="len(obj.password)"), call("answer", code="obj.token_count")])
+    assert ask(account(), "how many tokens?").value == 12
+    assert_nothing_leaked(server)
+
+
 def test_the_caller_keeps_the_real_values(scripted):
     accounts = [account()]
     server = scripted([call("answer", code="obj[0]"), call("change", code="obj[0].user = 'bo'")])

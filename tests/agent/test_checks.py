@@ -153,6 +153,21 @@ def test_a_sketch_is_isolated_even_when_evaluations_are_not():
     assert next(numbers) == 0
 
 
+def test_a_list_that_some_records_lack_counts_as_empty():
+    rows = [{"n": 1, "tags": [{"word": "a"}]}, {"n": 2}, {"n": 3, "tags": [{"word": "b"}]}]
+    assert tried(rows, "tags", "[tag['word'] for row in obj for tag in row['tags']]").value == ["a", "b"]
+
+
+def test_a_key_that_the_question_names_is_found_elsewhere_in_a_document():
+    settings = {"server": {"port": 80}, "client": {"limits": {"retries": 4, "lazy": True}}}
+    assert tried(settings, "retries", "obj['server']['retries']").value == 4
+    assert tried(settings, "attempts", "obj['server']['retries']").blocked
+
+
+def test_a_loop_variable_is_the_member_that_the_question_names(library):
+    assert tried(library, "town of Bo", "reader.town").value == "York"
+
+
 def test_a_key_is_found_in_the_nested_record():
     rows = [{"meta": {"id": n}, "size": n} for n in (1, 2, 3)]
     assert tried(rows, "ids", "[row['id'] for row in obj]").value == [1, 2, 3]
@@ -214,6 +229,11 @@ def test_a_row_of_one_cell_is_unwrapped():
             "is a measure",
         ),
         ("is there a long book?", "len(books)", "yes or no"),
+        (
+            "readers of the library",
+            "n = 0\nfor reader in obj.readers:\n    n += 1\nn",
+            "does not ask how many",
+        ),
         ("total weight in kg", "sum(book.weight_grams for book in books)", "weight_grams / 1000"),
         ("titles", "for book in books:\n    print(book.title)", "found nothing"),
     ],

@@ -55,6 +55,12 @@ def test_programs_that_disagree_are_held_back(library):
     assert [candidate.preview for candidate in caught.value.candidates[:2]] == ["4", "2"]
 
 
+def test_of_two_unsure_programs_the_one_that_fits_the_question_wins(library):
+    guessed = "sum(book.pages > 100 for book in books)"
+    model = Scripted((guessed, -1.8), (COUNT_LOOP, -1.8))
+    assert asked(library, "how many long books?", model).value == 2
+
+
 def test_saying_the_same_again_adds_no_confidence(library):
     with pytest.raises(CannotAnswer, match="not sure"):
         asked(library, "how many books?", Scripted(*[("len(books)", -4)] * 5))

@@ -65,6 +65,18 @@ def test_a_dict_is_a_record_or_a_map():
     assert "score['won']" in text
 
 
+def test_keys_that_few_records_share_are_data():
+    packages = [
+        {"name": f"p{n}", "needs": {f"lib{(n + k) % 30}": "1.0" for k in range(3)}} for n in range(40)
+    ]
+    assert "['lib7']" not in text_of(packages)
+
+
+def test_a_list_that_some_records_lack_can_be_looped_over():
+    rows = [{"n": 1, "tags": [{"word": "a"}]}, {"n": 2}, {"n": 3, "tags": [{"word": "b"}]}]
+    assert ".get('tags', []):" in text_of(rows)
+
+
 def failure():
     def divide(top):
         return top / 0
@@ -166,6 +178,17 @@ def test_text_in_the_data_cannot_start_a_line():
 def test_grounding_finds_the_question_s_words_among_the_values(library, question, value, place):
     (mention,) = sketch({"obj": library}, question).mentions
     assert (mention.spellings, mention.places) == ((value,), (place,))
+
+
+def test_grounding_finds_a_name_that_is_stored_surname_first():
+    (mention,) = sketch({"obj": [{"who": "Roe, Ida"}, {"who": "Finn, Al"}]}, "age of Ida Roe").mentions
+    assert mention.spellings == ("Roe, Ida",)
+
+
+def test_grounding_finds_quoted_words_inside_values():
+    rows = [{"note": "left knee pain"}, {"note": "sore throat"}, {"note": "right knee swollen"}]
+    (mention,) = sketch({"obj": rows}, "how many mention 'knee'?").mentions
+    assert (mention.part, mention.spellings) == ("some", ("left knee pain",))
 
 
 class Node:
