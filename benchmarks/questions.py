@@ -28,7 +28,7 @@ from semobj.models.choice import choose_model  # noqa: E402
 from semobj.models.protocol import Usage  # noqa: E402
 
 SETS = {"questions": HERE / "cases"} | {
-    name: HERE / "cases" / name for name in ("assorted", "libraries", "validation", "paper")
+    name: HERE / "cases" / name for name in ("applications", "assorted", "libraries", "validation", "paper")
 }
 RUNS = HERE / "runs"
 

@@ -14,6 +14,8 @@ FOLDER = Path(scoring.__file__).parent
 SETS = {
     "questions": scoring.load(FOLDER),
     "assorted": scoring.load(FOLDER / "assorted"),
+    "applications": scoring.load(FOLDER / "applications"),
+    "libraries": scoring.load(FOLDER / "libraries"),
     "validation": scoring.load(FOLDER / "validation"),
     "paper": scoring.load(FOLDER / "paper"),
 }
@@ -42,7 +44,14 @@ def near_miss(value):
 
 @pytest.mark.parametrize(
     ("name", "count", "unanswerable"),
-    [("questions", 120, 12), ("assorted", 60, 6), ("validation", 60, 6), ("paper", 8, 0)],
+    [
+        ("questions", 120, 12),
+        ("assorted", 60, 6),
+        ("applications", 60, 6),
+        ("libraries", 72, 8),
+        ("validation", 60, 6),
+        ("paper", 8, 0),
+    ],
 )
 def test_sizes(name, count, unanswerable):
     cases = SETS[name]
