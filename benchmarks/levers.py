@@ -42,6 +42,7 @@ LEVERS = {
     "review": lambda: mock.patch.object(review, "is_needed", return_value=False),
     "confidence": lambda: mock.patch.object(jury, "weight_of", return_value=1.0),
     "fit": lambda: mock.patch.object(drafting, "fit_of", return_value=1.0),
+    "runoff": lambda: mock.patch.object(jury.Jury, "finalists", return_value=None),
     "doubts": without_doubts,
     "mends": lambda: profile(mends=False),
     "grounding": lambda: mock.patch.object(briefing, "_where", return_value=""),

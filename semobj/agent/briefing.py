@@ -23,7 +23,7 @@ _EXAMPLES = {
     "sqlalchemy.Session": "sqlite",
     "sqlalchemy.Connection": "sqlite",
 }
-_EXCHANGE = re.compile(r"\s*(.*?)\n(?:(```python\n.*?```)|=> (\w+))", re.DOTALL)
+_EXCHANGE = re.compile(r"\s*(.*?)\n(?:(```python\n.*?```)|=> ([^\n]+))", re.DOTALL)
 
 
 @functools.cache
@@ -43,11 +43,11 @@ def worked_examples(question: Question, sketch: Sketch) -> list[Message]:
 
 
 def exchanges(name: str) -> list[Message]:
-    """Read a file of examples, in which a reply is a block of Python or a word after `=>`."""
+    """Read a file of examples, in which a reply is a block of Python or the line after `=>`."""
     return [
         message
-        for asked, program, word in _EXCHANGE.findall(_prompt(f"examples/{name}"))
-        for message in (Message("user", asked), Message("assistant", program or word))
+        for asked, program, line in _EXCHANGE.findall(_prompt(f"examples/{name}"))
+        for message in (Message("user", asked), Message("assistant", program or line))
     ]
 
 

@@ -10,6 +10,7 @@ from semobj.agent import briefing, jury, review, shapes, toolbox
 from semobj.agent.checks.follow_ups import points_back
 from semobj.agent.fit import fit_of
 from semobj.agent.question import Question, Turn
+from semobj.agent.runoff import Runoff
 from semobj.agent.strategy import Attempt, Profile, Proposal, Strategy
 from semobj.agent.thread import Thread
 from semobj.agent.tidy_view import tidy_text
@@ -39,6 +40,9 @@ class Drafting(Strategy):
         self._jury = jury.Jury()
         self._logprob: float | None = None
         self._under_review: Trial | None = None
+        self._runoff: Runoff | None = None
+        # A follow-up or a command makes no sense to one who sees it alone.
+        self._stands_alone = not self.turns and not question.is_command
 
     def _fixed(self) -> tuple[Message, ...]:
         policy = "small-changes" if self.question.is_command else "small"
@@ -67,6 +71,8 @@ class Drafting(Strategy):
             )
         if self._under_review:
             return review.request_for(self.question.text, self._under_review.code, self.bench.sketch)
+        if self._runoff and not self._runoff.is_over:
+            return self._runoff.request()
         failed = [trial for trial in self.held_back if any(one.repairable for one in trial.findings)]
         while self._plan:
             self._attempt, self._shape = self._plan.pop(0)
@@ -114,6 +120,11 @@ class Drafting(Strategy):
                 )
             self._accept(trial)
             return ()
+        if self._runoff and not self._runoff.is_over:
+            self._runoff.read(reply)
+            self._jury.overrule(self._runoff.loser())
+            self._settle()
+            return ()
         self._logprob = _likelihood(reply, self._shape)
         written = reply.message.text.partition(_FENCE)[2]
         text = reply.message.text.replace(written, self._thread.completed(written), 1)
@@ -138,8 +149,7 @@ class Drafting(Strategy):
         for name in (finding.absent for finding in trial.findings):
             if name and set() < words.stems(name) <= words.stems(self.question.text):
                 self._jury.hear_absence(name)
-        # The words of a follow-up are only part of what is asked.
-        is_fitted = logprob is not None and not self.turns and not trial.findings
+        is_fitted = logprob is not None and self._stands_alone and not trial.findings
         fit = fit_of(trial.code, self.question.text, self.bench.sketch) if is_fitted else 1
         self._jury.hear(trial, jury.weight_of(logprob), fit, may_repeat=may_repeat)
         self._decide()
@@ -154,15 +164,17 @@ class Drafting(Strategy):
         if sure := self._jury.sure_winner():
             self._accept(sure)
         elif not any(attempt.is_second_opinion for attempt, _ in self._plan):
-            self._settle(self._jury.winner())
+            self._settle()
 
-    def _settle(self, winner: Trial | None) -> None:
-        # A follow-up or a command makes no sense to a reviewer who sees it alone.
-        stands_alone = not self.turns and not self.question.is_command
-        if winner and stands_alone and review.is_needed(self.question.text, winner.code, self.bench.sketch):
+    def _settle(self) -> None:
+        asked, sketch, winner = self.question.text, self.bench.sketch, self._jury.winner()
+        if winner and self._stands_alone and review.is_needed(asked, winner.code, sketch):
             self._under_review = winner
         elif winner:
             self._accept(winner)
+        elif self._stands_alone and self._logprob is not None and not self._runoff:
+            finalists = self._jury.finalists()
+            self._runoff = finalists and Runoff(asked, finalists, sketch)
 
     def _accept(self, winner: Trial) -> None:
         """Where the programs differed, the question had two readings: say which one was taken."""

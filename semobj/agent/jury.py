@@ -77,6 +77,17 @@ class Jury:
         """Return a program that passed the checks too, with another result."""
         return next((result.trial for result in self._results if result.trial is not winner), None)
 
+    def finalists(self) -> tuple[Trial, Trial] | None:
+        """Return the two leading programs, if one of them might win without the other."""
+        ranked = sorted(self._results, key=lambda result: -result.fitted_weight)
+        is_open = len(ranked) > 1 and ranked[0].fitted_weight >= ENOUGH
+        return (ranked[0].trial, ranked[1].trial) if is_open else None
+
+    def overrule(self, loser: Trial | None) -> None:
+        for result in self._results:
+            if result.trial is loser:
+                result.fitted_weight = 0
+
     def sure_winner(self) -> Trial | None:
         return self._ahead(SURE, lambda result: result.weight)
 

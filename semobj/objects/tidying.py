@@ -19,6 +19,14 @@ _NUMBER = re.compile(
     r"-?(?P<before>[$€£¥₹]|usd|eur|gbp|chf|) ?-?(?P<digits>\d[\d,.]*) ?(?P<after>[^\d\s]{0,7})"
 )
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+_MEASURE = re.compile(r"(-?\d+(?:\.\d+)?) ?([a-z]+)")
+# Texts are compared in lower case, so symbols whose case has meaning, such as "Mb" and "MB", are left out.
+_SYMBOLS = (
+    {"g": 1, "kg": 1000},
+    {"mm": 1, "cm": 10, "m": 1000, "km": 10**6},
+    {"ms": 1, "s": 1000, "sec": 1000, "min": 60_000, "h": 3_600_000},
+    {"ml": 1, "cl": 10, "l": 1000},
+)
 _CURRENCY_CODES = {"usd": "$", "eur": "€", "gbp": "£"}
 _POINT = re.compile(r"(\d+|\d{1,3}(,\d{3})+)(\.\d+)?")
 _COMMA = re.compile(r"(\d+|\d{1,3}(\.\d{3})+)(,\d+)?")
@@ -51,11 +59,32 @@ def tidy_form(code: str, values: Sequence[object]) -> str | None:
     blanks, texts = sorted(texts & _BLANKS), texts - _BLANKS
     plain = f"{code}.str.strip().str.lower()"
     known = f"{plain}.mask(lambda text: text.isin({blanks}))" if blanks else plain
-    if texts and (reading := _truths(texts, known) or _numbers(texts, known) or _dates(texts, known)):
-        return reading
+    for read in (_truths, _numbers, _mixed_measures, _dates):
+        if texts and (reading := read(texts, known)):
+            return reading
     if differ_in_spelling(present):
         return f"{code}.str.strip().groupby({plain}).transform(lambda spellings: spellings.mode()[0])"
     return f"{code}.str.strip()" if any(value != str(value).strip() for value in present) else None
+
+
+def unit_of(values: Sequence[object]) -> str:
+    """Return the unit that a column of measures is read in, which is the largest that it has."""
+    sizes = _units({value.strip().lower() for value in values if type(value) is str} - _BLANKS)
+    return max(sizes, key=sizes.__getitem__, default="")
+
+
+def _units(texts: set[str]) -> dict[str, int]:
+    """Return the units with their sizes, if all the texts are measures of one kind."""
+    units = {found[2] if (found := _MEASURE.fullmatch(text)) else "" for text in texts}
+    return next(({unit: kind[unit] for unit in sorted(units)} for kind in _SYMBOLS if units <= set(kind)), {})
+
+
+def _mixed_measures(texts: set[str], known: str) -> str | None:
+    if len(sizes := _units(texts)) < 2:
+        return None
+    amount = "text.str.rstrip(' abcdefghijklmnopqrstuvwxyz').astype(float)"
+    size = f"text.str.lstrip('-0123456789. ').map({sizes}.__getitem__, na_action='ignore')"
+    return f"{known}.pipe(lambda text: {amount} * {size} / {max(sizes.values())})"
 
 
 def _truths(texts: set[str], known: str) -> str | None:

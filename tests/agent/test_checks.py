@@ -164,6 +164,11 @@ def test_a_key_that_the_question_names_is_found_elsewhere_in_a_document():
     assert tried(settings, "attempts", "obj['server']['retries']").blocked
 
 
+def test_a_guard_against_missing_text_need_not_match():
+    frame = pd.DataFrame({"vet": ["Roe", "Finn"]})
+    assert tried(frame, "vets", "list(obj[obj['vet'] != 'nan']['vet'])").findings == ()
+
+
 def test_a_loop_variable_is_the_member_that_the_question_names(library):
     assert tried(library, "town of Bo", "reader.town").value == "York"
 

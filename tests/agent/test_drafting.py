@@ -18,8 +18,9 @@ COUNT_LOOP = "count = 0\nfor book in books:\n    count += book.is_long\ncount"
 class Scripted:
     name, embedded = "scripted", True
 
-    def __init__(self, *programs, review="yes"):
+    def __init__(self, *programs, review="yes", runoff=()):
         self.programs, self.review, self.requests = iter(programs), review, []
+        self.runoff = iter(runoff)
 
     def prepare(self):
         pass
@@ -27,7 +28,9 @@ class Scripted:
     def complete(self, request, seconds):
         self.requests.append(request)
         text, logprob = self.review, 0
-        if request.prefill:
+        if request.prefill == "Q:":
+            text, logprob = next(self.runoff, ("Q: what?", 0))
+        elif request.prefill:
             code, logprob = next(self.programs, ("nonsense", -30))
             text = f"```python\n{code}\n```"
         yield Delta(text)
@@ -59,6 +62,25 @@ def test_of_two_unsure_programs_the_one_that_fits_the_question_wins(library):
     guessed = "sum(book.pages > 100 for book in books)"
     model = Scripted((guessed, -1.8), (COUNT_LOOP, -1.8))
     assert asked(library, "how many long books?", model).value == 2
+
+
+@pytest.mark.parametrize(
+    ("runoff", "value"),
+    [
+        ([("Q: how many books?", -2), ("Q: how many books?", -12)], 2),
+        ([("Q: how many books?", -12), ("Q: how many books?", -2)], 4),
+        ([("Q: how many books?", -2), ("Q: how many books?", -3)], None),
+        ([("Q: size of the stock", -2), ("Q: long ones", -12)], None),
+    ],
+)
+def test_of_two_that_disagree_the_one_that_makes_the_question_far_likelier_wins(library, runoff, value):
+    model = Scripted(("len(books)", -2), (COUNT_LOOP, -2), runoff=runoff)
+    if value is None:
+        with pytest.raises(CannotAnswer, match="different results"):
+            asked(library, "how many books?", model)
+    else:
+        answer = asked(library, "how many books?", model)
+        assert answer.value == value and "A less likely reading gives" in answer.text
 
 
 def test_saying_the_same_again_adds_no_confidence(library):

@@ -122,6 +122,7 @@ def test_the_record_that_a_question_names_is_shown():
         (["1.200,50 €", "3,25 €", "-"], [1200.5, 3.25, None]),
         (["-$4", "12 USD"], [-4, 12]),
         (["12%", "7.5 %"], [12, 7.5]),
+        (["2 kg", "300g", "n/a", None], [2, 0.3, None, None]),
         (["Y", "no ", "YES", "", None], [True, False, True, None, None]),
         (["Oslo", "oslo ", "Oslo", " Rome", None], ["Oslo", "Oslo", "Oslo", "Rome", None]),
         (["01/02/2024", "25/03/2024"], [pd.Timestamp(2024, 2, 1), pd.Timestamp(2024, 3, 25)]),
@@ -140,7 +141,8 @@ def test_untidy_text_is_read_as_what_it_means(texts, values):
     [
         ["01/02/2024", "03/04/2024"],
         ["13/02/2024", "02/13/2024"],
-        ["2 kg", "300 g"],
+        ["2 kg", "300 ml"],
+        ["2 kg", "300 g", "5"],
         ["$2", "€3"],
         ["0123", "45"],
         ["10115", "80331"],
@@ -150,6 +152,12 @@ def test_untidy_text_is_read_as_what_it_means(texts, values):
 )
 def test_text_with_no_sure_reading_stays_text(texts):
     assert list(run(pd.DataFrame({"cell": texts}), "obj['cell']")) == texts
+
+
+@pytest.mark.parametrize("texts", [["2 km", "300 m"], ["2 km", "3.5 km"]])
+def test_a_column_of_measures_keeps_its_unit_in_view(texts):
+    drawn = sketch({"obj": pd.DataFrame({"way": texts})}, "total way")
+    assert tidy_text(drawn.text, drawn).endswith("; in km")
 
 
 def test_a_question_about_the_text_itself_sees_it():

@@ -27,6 +27,8 @@ _TESTS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, container: item in container,
     ast.NotIn: lambda item, container: item not in container,
 }
+_GUARDS = (" != ''", " != 'nan'")
+"""Tests that keep out missing values, of which there may well be none."""
 _WATCH = "_watched"
 _MOST_KEPT = 2000
 
@@ -119,7 +121,7 @@ def _never_matched(
             rights = [word for text in rights for word in str(text).split()]
         else:
             rights = _members([pair[1] for pair in comparison.pairs[:200]])
-    if not lefts or not rights or ast.unparse(node).endswith(" != ''"):
+    if not lefts or not rights or ast.unparse(node).lower().endswith(_GUARDS):
         return None
     for varying, values, fixed, wanted in ((left, lefts, right, rights), (right, rights, left, lefts)):
         in_container = varying is right and isinstance(node.ops[0], ast.In | ast.NotIn)

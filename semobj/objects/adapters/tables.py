@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from semobj.objects.adapters.registry import SAMPLE_SIZE, Column, Part, adapter, stride
-from semobj.objects.tidying import tidy_form
+from semobj.objects.tidying import tidy_form, unit_of
 
 _MOST_CELLS = 100_000
 
@@ -31,7 +31,9 @@ def pandas_frame(frame: Any, code: str) -> Iterator[Part]:
             with contextlib.suppress(ValueError, TypeError):  # as with two columns of one name
                 tidy = eval(form, {code: sample, "pd": sys.modules["pandas"]})
                 statement = f"{code} = {code}.assign(**{{{name!r}: {form}}})"
-                found = replace(found, tidied=_pandas_column(statement, tidy, step))
+                unit = unit_of(found.values) if tidy.dtype.kind == "f" else ""
+                tidied = replace(_pandas_column(statement, tidy, step), note=unit and f"in {unit}")
+                found = replace(found, tidied=tidied)
         yield found
 
 

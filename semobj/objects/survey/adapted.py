@@ -58,4 +58,5 @@ def _column(survey: Survey, place: Place, column: Column, sections: dict[str, Li
     line = survey.add(place, kind + summary.removeprefix("one of " * bool(kind)), values)
     if column.tidied and not survey.structure_only:
         tidy = column.tidied
-        line.tidied = Line(tidy.code, survey.summary(place, tidy.values), values=tidy.values)
+        note = "; ".join(filter(None, [survey.summary(place, tidy.values), tidy.note]))
+        line.tidied = Line(tidy.code, note, values=tidy.values)
