@@ -95,7 +95,8 @@ def loop_for(question: str, sketch: Sketch) -> Shape | None:
         return None
     members = next((loop.variable for loop in sketch.loops if loop.clauses.endswith(" in obj")), None)
     if members and _THE_ONE.search(question) and asks_for_extreme(question):
-        return _shape("", f'("max" | "min") "(obj, key=lambda {members}: " text')
+        scoring = f"totals = Counter()\nfor {members} in obj:\n    totals[{members}] +="
+        return _shape(scoring, r'text "\n" ("max" | "min") "(totals, key=totals.get)"')
     form = form_of(question)
     if form == "count":
         return _DISTINCT if asks_for_distinct(question) else _COUNT

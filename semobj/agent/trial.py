@@ -11,6 +11,7 @@ from semobj.agent.checks.comparisons import Watch
 from semobj.agent.checks.follow_ups import check_follow_up
 from semobj.agent.checks.form import check_form
 from semobj.agent.checks.naming import check_naming
+from semobj.agent.checks.ranking import check_ranking
 from semobj.agent.checks.spellings import check_spellings
 from semobj.agent.checks.ties import Ties
 from semobj.agent.checks.typed import as_type, fits, type_name
@@ -85,6 +86,7 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
         findings += [
             *check_reading(parsed, bench.variables),
             *check_follow_up(parsed, question),
+            *check_ranking(parsed, question.text, bench.sketch),
             *check_spellings(parsed, bench.sketch),
             *check_units(parsed, question.text, bench.sketch),
         ]

@@ -169,6 +169,50 @@ def test_a_guard_against_missing_text_need_not_match():
     assert tried(frame, "vets", "list(obj[obj['vet'] != 'nan']['vet'])").findings == ()
 
 
+@pytest.mark.parametrize(
+    ("question", "code", "title"),
+    [
+        ("newest book", "min(books, key=lambda book: book.bought)", "Gobi"),
+        ("oldest book", "max(books, key=lambda book: book.bought)", "Odes"),
+        ("oldest book", "min(books, key=lambda book: book.bought)", "Odes"),
+        (
+            "thickest volume",
+            "t = Counter()\nfor book in books:\n t[book.pages] += 1\nmax(t, key=t.get)",
+            "Andes",
+        ),
+    ],
+)
+def test_a_ranking_runs_the_way_that_was_asked(library, question, code, title):
+    assert tried(library, question, code).value.title == title
+
+
+def test_a_tally_by_count_counts_each_record_once(library):
+    library.shelves[0].books[0].pages = 9000
+    tally = "for shelf in shelves:\n for book in shelf.books: t[shelf] += book.pages"
+    code = f"t = Counter()\n{tally}\nmax(t, key=t.get)"
+    assert tried(library, "top shelf by book count", code).value.topic == "Travel"
+    assert tried(library, "top shelf by pages", code).value.topic == "Poetry"
+
+
+def test_a_field_is_named_by_its_noun():
+    rows = [{"fee": 5, "cancelled": True}, {"fee": 7, "cancelled": False}]
+    trial = tried(rows, "total fee without cancellations", "sum(row['fee'] for row in obj)")
+    assert "speaks of `" in trial.objections
+
+
+def test_the_first_letter_of_a_cell_is_not_the_cell():
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE TABLE t AS SELECT 'drama' AS kind")
+    code = "obj.execute('SELECT kind FROM t').fetchone()[0][0]"
+    assert [tried(db, asked, code).value for asked in ("which kind", "initial of the kind")] == ["drama", "d"]
+
+
+@pytest.mark.parametrize("source", ["shelf.books", "shelf.borrowers"])
+def test_what_the_members_point_to_can_be_looped_over(library, source):
+    code = f"[borrower.name for shelf in obj.shelves if shelf.floor == 0 for borrower in {source}]"
+    assert tried(library, "tell me", code).value == ["Ann"]
+
+
 def test_a_loop_variable_is_the_member_that_the_question_names(library):
     assert tried(library, "town of Bo", "reader.town").value == "York"
 
@@ -232,6 +276,12 @@ def test_a_row_of_one_cell_is_unwrapped():
             "the one with most pages",
             "t = Counter()\nfor s in shelves:\n for b in s.books:t[b.pages] += b.pages\nmax(t, key=t.get)",
             "is a measure",
+        ),
+        ("readers' towns", "[next(reader for reader in readers).town]", "only the first match"),
+        (
+            "which shelf is fullest?",
+            "t = Counter()\nfor shelf in shelves:\n for b in books: t[b.binding] += 1\nmax(t, key=t.get)",
+            "the tally is by",
         ),
         ("is there a long book?", "len(books)", "yes or no"),
         (

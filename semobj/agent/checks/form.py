@@ -89,6 +89,8 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
             f"The result is a {kind} around the answer; take {wrapped.format('it')}.",
             code.with_result(wrapped),
         )
+    elif type(value) is str and (cell := _cell_of_a_letter(code, value, question)):
+        yield Finding("That is only the first letter of the cell.", code.replaced(cell))
     elif form == "count" and not _is_number(value):
         fix = code.with_result("len({})") if _is_countable(value) else None
         yield Finding(f"The question asks how many, and the result is a {kind}.", fix)
@@ -149,6 +151,15 @@ def _is_lookup(node: ast.expr | None) -> bool:
     return isinstance(node, ast.Attribute | ast.Subscript) and not any(
         isinstance(n, ast.Call) for n in ast.walk(node)
     )
+
+
+def _cell_of_a_letter(code: Code, value: str, question: str) -> tuple[ast.expr, str] | None:
+    """Catch `fetchone()[0][0]`, which takes one row for a list of rows."""
+    text = ast.unparse(code.result) if code.result else ""
+    is_slip = len(value) == 1 and text.endswith(".fetchone()[0][0]")
+    if code.result and is_slip and not re.search("letter|initial|char|digit", question, re.IGNORECASE):
+        return code.result, text.removesuffix("[0]")
+    return None
 
 
 def _is_tally(code: Code) -> bool:

@@ -61,7 +61,7 @@ def _other_kind(record: object, asked: str, sketch: Sketch) -> Iterator[Finding]
 
 def _ranked_by_measure(code: Code, text: str) -> Finding | None:
     """Catch `totals[item.size] += 1`, which finds the commonest size where the largest item was wanted."""
-    head = _HEAD.search(text)
+    head = _HEAD.search(text) or re.fullmatch(r"(?:the )?\w+est (\w+)()", text)
     if (
         not head
         or not asks_for_extreme(text)
@@ -69,6 +69,8 @@ def _ranked_by_measure(code: Code, text: str) -> Finding | None:
     ):
         return None
     asked = words.stem(head[1] or head[2])
+    if asked in _MEASURES:
+        return None
     for step in code.nodes(ast.AugAssign):
         match step.target:
             case ast.Subscript(ast.Name(tally), ast.Attribute() | ast.Subscript() as key):

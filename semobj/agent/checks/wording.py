@@ -97,6 +97,7 @@ def check_wording(code: Code, question: Question, sketch: Sketch) -> Iterator[Fi
         if normal(number) not in written:
             yield Finding(f"The question says {number}, and the program does not use it.")
     yield from _positions(code, question.text, sketch)
+    yield from _first_for_all(code)
     yield from _whole_lists(code, question.text)
     yield from _ranked_by_text(code, question.text, sketch)
     yield from _unread_fields(code, question.text, sketch)
@@ -109,6 +110,13 @@ def _ranked_by_text(code: Code, question: str, sketch: Sketch) -> Iterator[Findi
         match key.body:
             case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(str(name))) if name in texts:
                 yield Finding(f"`{ast.unparse(key.body)}` is text, which says nothing of time.")
+
+
+def _first_for_all(code: Code) -> Iterator[Finding]:
+    """Catch `[next(...)]`, a list that can never hold a second match."""
+    match code.result:
+        case ast.List([only]) if ast.unparse(only).startswith("next("):
+            yield Finding("`next` takes only the first match; list them all.")
 
 
 def _whole_lists(code: Code, question: str) -> Iterator[Finding]:
@@ -124,11 +132,13 @@ def _whole_lists(code: Code, question: str) -> Iterator[Finding]:
 
 def _unread_fields(code: Code, question: str, sketch: Sketch) -> Iterator[Finding]:
     """Catch a program that passes over a field which the question calls by its name."""
-    unused = words.stems(question) - words.stems(ast.unparse(code.tree)) - _GENERAL
+    used = words.stems(ast.unparse(code.tree))
+    unused = words.stems(question) - used - _GENERAL
+    unused |= {words.stem(word.removesuffix("ation")) for word in unused} - used - _GENERAL
     unused -= {stem for loop in sketch.loops for stem in words.stems(loop.variable)}
     unused -= {stem for mention in sketch.mentions for stem in words.stems(mention.phrase)}
     # A single value counts only against a program that has no word of the question at all.
-    is_unrelated = words.stems(question).isdisjoint(words.stems(ast.unparse(code.tree)))
+    is_unrelated = words.stems(question).isdisjoint(used)
     for field in sketch.fields:
         holds_data = _OF_MANY.match(field.note) or (is_unrelated and _ONE_VALUE.match(field.note))
         is_column = field.name and not field.code.startswith("for ") and holds_data

@@ -41,7 +41,7 @@ class Failure:
             if isinstance(node, ast.Name)
             else code.replaced_everywhere(node, text)
         )
-        mended = with_definitions(edited, list(definitions))
+        mended = with_definitions(edited, [line for line in definitions if line not in edited])
         before = "".join(f"Define `{line}`. " for line in definitions)
         return Finding(f"{before}Write `{text}` for `{ast.unparse(node)}`.", mended)
 

@@ -58,12 +58,15 @@ def missing(failure: Failure, node: ast.expr, owner: ast.expr, name: str) -> Fin
     if len(below := list(_routes(failure, value, name))) == 1:
         route = failure.write(node, reach + below[0])
         # A nested dict is part of its record, but another object's field may mean something else.
-        is_same_thing = below[0].startswith("[") or _is_named_in_question(failure, below[0])
+        is_inner_meant = below[0].startswith(f".{reach}.") or _is_named_in_question(failure, below[0])
+        is_same_thing = below[0].startswith("[") or is_inner_meant
         return route if is_same_thing else Finding(f"Only `{reach}{below[0]}` exists.")
     if reach == "obj" and (loop := loop_called(failure, name)) and name != loop.variable:
         return failure.write(node, failure.sketch.bindings[loop.name])
     if elsewhere := _above(failure, node, value, name, reach) or _within(failure, owner, value, name):
         return elsewhere
+    if gathered := _through_members(failure, node, value, name, reach):
+        return gathered
     links = [
         one for one in failure.sketch.links if own.keys() <= one.source.fields and name in one.target.fields
     ]
@@ -166,6 +169,21 @@ def _within(failure: Failure, member: ast.expr, value: Any, name: str) -> Findin
             text = f"[{inner.variable} for {outer.variable} in {ast.unparse(source)}{step}]"
             return Finding(f"Loop over `{text}`.", failure.code.replaced((source, text)))
     return None
+
+
+def _through_members(failure: Failure, node: ast.expr, value: Any, name: str, reach: str) -> Finding | None:
+    """The program loops over `trip.drivers`, where it is each leg of a trip that has a driver."""
+    own, field = failure.parts(value).keys(), words.singular(name)
+    is_looped_over = getattr(next(failure.code.around(node)), "iter", None) is node
+    holders = [
+        loop
+        for loop in failure.sketch.loops
+        if loop.outer and own <= loop.outer.fields and field in loop.fields
+    ]
+    if not is_looped_over or len(holders) != 1 or not (outer := holders[0].outer):
+        return None
+    step = holders[0].clauses.removeprefix(outer.clauses).replace(f" in {outer.variable}.", f" in {reach}.")
+    return failure.write(node, f"[{holders[0].variable}.{field}{step}]")
 
 
 def _sources_of(failure: Failure, member: ast.expr) -> list[ast.expr]:
