@@ -18,6 +18,8 @@ SURE = 0.8
 """The lead with which a result needs no second opinion."""
 ENOUGH = 0.3
 """The lead with which a result is accepted once a second opinion has been heard, or none can be had."""
+_FOR_AGREEMENT = 1.3
+"""Two programs with one result say more than the sum of their votes."""
 _UNKNOWN_WEIGHT = 0.2
 _ABSENCE_WEIGHT = 0.3
 _USUAL_TOKENS = 30
@@ -39,6 +41,9 @@ class _Result:
     weight: float = 0.0
     fitted_weight: float = 0.0
     programs: list[str] = field(default_factory=list)
+
+    def support(self) -> float:
+        return self.fitted_weight * (_FOR_AGREEMENT if len(self.programs) > 1 else 1)
 
 
 class Jury:
@@ -79,8 +84,8 @@ class Jury:
 
     def finalists(self) -> tuple[Trial, Trial] | None:
         """Return the two leading programs, if one of them might win without the other."""
-        ranked = sorted(self._results, key=lambda result: -result.fitted_weight)
-        is_open = len(ranked) > 1 and ranked[0].fitted_weight >= ENOUGH
+        ranked = sorted(self._results, key=_Result.support, reverse=True)
+        is_open = len(ranked) > 1 and ranked[0].support() >= ENOUGH
         return (ranked[0].trial, ranked[1].trial) if is_open else None
 
     def overrule(self, loser: Trial | None) -> None:
@@ -92,7 +97,7 @@ class Jury:
         return self._ahead(SURE, lambda result: result.weight)
 
     def winner(self) -> Trial | None:
-        return self._ahead(ENOUGH, lambda result: result.fitted_weight)
+        return self._ahead(ENOUGH, _Result.support)
 
     def _ahead(self, lead: float, weigh: Callable[[_Result], float]) -> Trial | None:
         """Return the program whose result is this far ahead of every other, and of declining."""

@@ -186,6 +186,12 @@ def test_a_ranking_runs_the_way_that_was_asked(library, question, code, title):
     assert tried(library, question, code).value.title == title
 
 
+def test_a_measure_in_the_filter_of_a_ranking_becomes_its_key(library):
+    library.shelves[1].topic = "Art"
+    code = "max(shelf.topic for shelf in obj.shelves if len(shelf.books) > 0)"
+    assert tried(library, "fullest shelf", code).value is library.shelves[1]
+
+
 def test_a_tally_by_count_counts_each_record_once(library):
     library.shelves[0].books[0].pages = 9000
     tally = "for shelf in shelves:\n for book in shelf.books: t[shelf] += book.pages"

@@ -123,7 +123,8 @@ def check_form(value: Any, code: Code, question: str, sketch: Sketch) -> Iterato
         and _is_unkeyed_extreme(code)
         and "alphabet" not in question
     ):
-        yield Finding("Without key=, max and min pick text by the alphabet.")
+        fix = _ranking_by_its_test(code) if asks_for_extreme(question) else None
+        yield Finding("Without key=, max and min pick text by the alphabet.", fix)
     elif (
         form == "thing" and is_a(value, "pandas.Series", "pandas.DataFrame") and not _asks_for_rows(question)
     ):
@@ -186,6 +187,18 @@ def _is_unkeyed_extreme(code: Code) -> bool:
         case ast.Call(ast.Name("max" | "min"), [_], []):
             return True
     return False
+
+
+def _ranking_by_its_test(code: Code) -> str | None:
+    """Mend `max(x.name for x in xs if size(x) > 0)`, which has the measure where the filter goes."""
+    match code.result:
+        case ast.Call(
+            ast.Name(pick),
+            [ast.GeneratorExp(_, [ast.comprehension(ast.Name(member), source, [ast.Compare() as test])])],
+        ) if ast.unparse(test).endswith(") > 0"):
+            ranking = f"{pick}({ast.unparse(source)}, key=lambda {member}: {ast.unparse(test.left)})"
+            return code.replaced((code.result, ranking))
+    return None
 
 
 def _asks_for_rows(question: str) -> bool:
