@@ -74,6 +74,11 @@ def server_of(model):
     return server.Server(model.file, model.file.parent)
 
 
+def endpoint(model):
+    running = server_of(model).find_or_start()
+    return f"{running.url}/v1", running.key
+
+
 def is_gone(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
@@ -161,7 +166,7 @@ def test_a_prompt_beyond_the_context(model):
 
 
 def test_closing_the_generator_stops_the_work(model):
-    url, key = model.endpoint()
+    url, key = endpoint(model)
 
     def slot():
         reply = httpx2.get(url.replace("/v1", "/slots"), headers={"Authorization": f"Bearer {key}"})
@@ -180,7 +185,7 @@ def test_the_deadline(model):
 
 
 def test_only_its_user_can_talk_to_the_server(model):
-    url, key = model.endpoint()
+    url, key = endpoint(model)
     assert url.startswith("http://127.0.0.1:")
     assert httpx2.post(f"{url}/completions", json={"prompt": "a"}).status_code == 401
     assert "html" not in httpx2.get(url.removesuffix("v1")).headers["Content-Type"]
@@ -200,7 +205,7 @@ def test_simultaneous_starters_share_one_server_and_a_killed_one_is_replaced(uns
         (first,) = set(pool.map(lambda _: server_of(unstarted).find_or_start(), range(3)))
     stop(unstarted)
     assert reply_to(unstarted, question(max_tokens=1)).message.text
-    assert unstarted.endpoint()[1] != first.key
+    assert endpoint(unstarted)[1] != first.key
 
 
 def test_a_stranger_on_the_old_port_hears_nothing(unstarted):

@@ -1,11 +1,14 @@
-"""Sketches of web apps, responses and estimators. Most need a library that is not in the test group."""
+"""Sketches of web apps, responses and estimators."""
 
 from types import SimpleNamespace
 
+import flask
 import httpx2
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import linear_model, model_selection, pipeline, preprocessing
+from sklearn.tree import DecisionTreeClassifier
 
 from semobj import config
 from semobj.objects.sketch import sketch
@@ -33,7 +36,7 @@ def test_each_of_several_responses_has_its_own_body():
 
 @pytest.fixture
 def app():
-    app = pytest.importorskip("flask").Flask("notes")
+    app = flask.Flask("notes")
     app.config.update(SECRET_KEY="".join(["Zq7", "vX9wKp2"]), PAGE_SIZE=25)
     app.add_url_rule("/notes/<int:number>", "note", lambda number: f"note {number}", methods=["GET", "PUT"])
     return app
@@ -53,12 +56,12 @@ def test_an_app_with_a_secret_key_answers_requests(app):
 
 def fitted(*steps):
     table = pd.DataFrame({"noise": [1.0, 2, 2, 1] * 4, "size": np.arange(16.0)})
-    return pytest.importorskip("sklearn.pipeline").make_pipeline(*steps).fit(table, table["size"] > 7)
+    return pipeline.make_pipeline(*steps).fit(table, table["size"] > 7)
 
 
 def test_a_pipeline_shows_what_was_set_and_what_was_learned_about_each_feature():
-    scaler = pytest.importorskip("sklearn.preprocessing").StandardScaler()
-    classifier = pytest.importorskip("sklearn.linear_model").LogisticRegression(C=0.5)
+    scaler = preprocessing.StandardScaler()
+    classifier = linear_model.LogisticRegression(C=0.5)
     workbench = bench(fitted(scaler, classifier), "what is max_iter?")
     assert "logistic_regression.C  # 0.5" in workbench.sketch.text
     assert "max_iter  #" not in workbench.sketch.text
@@ -68,9 +71,9 @@ def test_a_pipeline_shows_what_was_set_and_what_was_learned_about_each_feature()
 
 
 def test_an_unfitted_estimator_and_a_search_are_sketched():
-    tree = pytest.importorskip("sklearn.tree").DecisionTreeClassifier(min_samples_leaf=2)
+    tree = DecisionTreeClassifier(min_samples_leaf=2)
     assert "obj.min_samples_leaf  # 2" in sketch({"obj": tree}).text
-    search = pytest.importorskip("sklearn.model_selection").GridSearchCV(tree, {"max_depth": [1]}, cv=2)
+    search = model_selection.GridSearchCV(tree, {"max_depth": [1]}, cv=2)
     text = sketch({"obj": fitted(search)}).text
     assert "grid_search_cv.best_params_['max_depth']  # 1" in text
     assert "feature_importances_by_feature  # {'noise': 0.0, 'size': 1.0}" in text

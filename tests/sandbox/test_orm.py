@@ -3,6 +3,8 @@
 import functools
 
 import pytest
+import sqlalchemy as sa
+from sqlalchemy import orm
 
 import semobj
 from semobj.changes.rehearsal import rehearse
@@ -11,9 +13,6 @@ from semobj.errors import EvaluationError, SecretUsed
 from semobj.objects.sketch import sketch
 from semobj.sandbox.masked import run_masked
 from semobj.sandbox.program import run_program
-
-sa = pytest.importorskip("sqlalchemy")
-orm = pytest.importorskip("sqlalchemy.orm")
 
 
 class Base(orm.DeclarativeBase):

@@ -50,11 +50,6 @@ class EmbeddedModel:
     def prepare(self) -> None:
         self._serve()
 
-    def endpoint(self) -> tuple[str, str]:
-        """Start the server if need be, and return the base URL and key of its OpenAI-compatible API."""
-        server = self._serve()
-        return f"{server.url}/v1", server.key
-
     def complete(self, request: Request, seconds: float) -> Generator[Delta, None, Reply]:
         running = self._serve()
         server = Server(self.file, self._cache)
