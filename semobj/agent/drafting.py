@@ -168,7 +168,8 @@ class Drafting(Strategy):
 
     def _settle(self) -> None:
         asked, sketch, winner = self.question.text, self.bench.sketch, self._jury.winner()
-        if winner and self._stands_alone and review.is_needed(asked, winner.code, sketch):
+        may_be_reviewed = winner and self._stands_alone and not self._jury.is_seconded(winner)
+        if winner and may_be_reviewed and review.is_needed(asked, winner.code, sketch):
             self._under_review = winner
         elif winner:
             self._accept(winner)

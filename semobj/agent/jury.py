@@ -82,6 +82,9 @@ class Jury:
         """Return a program that passed the checks too, with another result."""
         return next((result.trial for result in self._results if result.trial is not winner), None)
 
+    def is_seconded(self, winner: Trial) -> bool:
+        return any(result.trial is winner and len(result.programs) > 1 for result in self._results)
+
     def finalists(self) -> tuple[Trial, Trial] | None:
         """Return the two leading programs, if one of them might win without the other."""
         ranked = sorted(self._results, key=_Result.support, reverse=True)

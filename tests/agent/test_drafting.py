@@ -52,6 +52,11 @@ def test_an_unsure_program_gets_a_second_opinion_in_another_shape(library):
     assert model.requests[1].prefill.endswith("count = 0\nfor")
 
 
+def test_programs_that_agree_need_no_review(library):
+    model = Scripted((COUNT_LINE, -2), (COUNT_LOOP, -2), review="no")
+    assert asked(library, "how many hefty books?", model).value == 2
+
+
 def test_programs_that_disagree_are_held_back(library):
     with pytest.raises(CannotAnswer, match="different results") as caught:
         asked(library, "how many books?", Scripted(("len(books)", -2), (COUNT_LOOP, -2)))
