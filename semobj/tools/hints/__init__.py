@@ -18,7 +18,7 @@ from semobj.tools.hints.failure import Failure
 from semobj.tools.hints.fields import in_sql, missing
 from semobj.tools.hints.indexes import bad_index
 from semobj.tools.hints.names import tested_too_early, undefined
-from semobj.tools.hints.operands import bad_operands, with_numbers
+from semobj.tools.hints.operands import bad_operands, search_with_gaps, with_numbers
 
 
 def run_with_hints(code: str, sketch: Sketch, structure_only: bool, variables: Mapping[str, object]) -> Ran:
@@ -77,6 +77,8 @@ def _hint(failure: Failure) -> Finding | None:
             return mended
         case TypeError(), ast.Compare(left, _, [right]) | ast.BinOp(left, _, right):
             return bad_operands(failure, left, right)
+        case ValueError(), _ if "non-boolean array" in str(error):
+            return search_with_gaps(failure)
         case StopIteration(), _:
             return Finding("Nothing met the condition of next(...).")
     return None

@@ -31,6 +31,15 @@ def bad_operands(failure: Failure, left: ast.expr, right: ast.expr) -> Finding |
     return None
 
 
+def search_with_gaps(failure: Failure) -> Finding | None:
+    """Before pandas 3, searching a missing text gives a missing value, which cannot choose rows."""
+    for call in failure.code.nodes(ast.Call):
+        is_search = ast.unparse(call.func).endswith((".str.contains", ".str.startswith", ".str.endswith"))
+        if is_search and all(keyword.arg != "na" for keyword in call.keywords):
+            return failure.write(call, f"{ast.unparse(call)[:-1]}, na=False)")
+    return None
+
+
 def skip_none(failure: Failure, optional: ast.expr, failed: ast.expr) -> Finding:
     guard = f"{operand(optional)} is not None"
     advice = f"`{ast.unparse(optional)}` is None for some; test `{guard}` first."
