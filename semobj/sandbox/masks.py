@@ -82,6 +82,9 @@ class MaskedSecret:
         # `os.environ` decodes each value that it hands out, and a signer encodes a key that it may never use.
         if name in ("decode", "encode", "__deepcopy__"):
             return lambda *_: self
+        # pandas 2 would take it for a list, and measure it. `iter` goes by the class, and is still refused.
+        if name == "__iter__":
+            raise AttributeError(name)
         if name.startswith("_") or not hasattr(facts.kind, name):
             return object.__getattribute__(self, name)
         return refuse() if in_program() else getattr(facts.shown, name)
