@@ -32,6 +32,8 @@ _LOOK_EVERY = 0.1
 _PROGRAMS_KEPT = 256
 _pins_needed: dict[int, float] = {}
 """By the hash of a program, how many of the nearest objects its last result needed."""
+_forking = threading.Lock()
+"""filelock refuses a fork while another thread is in the middle of one."""
 _FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
 
 
@@ -83,7 +85,9 @@ def _reply_of_child(
                 reader, writer = os.pipe()
                 cleanup.callback(os.close, reader)
                 try:
-                    if (pid := os.fork()) == 0:
+                    with _forking:
+                        pid = os.fork()
+                    if pid == 0:
                         _be_child(task, pins, whole, connections, guards, parent, writer)
                 finally:
                     os.close(writer)
