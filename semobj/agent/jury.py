@@ -42,8 +42,12 @@ class _Result:
     fitted_weight: float = 0.0
     programs: list[str] = field(default_factory=list)
 
+    @property
+    def is_seconded(self) -> bool:
+        return len(self.programs) > 1
+
     def support(self) -> float:
-        return self.fitted_weight * (_FOR_AGREEMENT if len(self.programs) > 1 else 1)
+        return self.fitted_weight * (_FOR_AGREEMENT if self.is_seconded else 1)
 
 
 class Jury:
@@ -83,7 +87,7 @@ class Jury:
         return next((result.trial for result in self._results if result.trial is not winner), None)
 
     def is_seconded(self, winner: Trial) -> bool:
-        return any(result.trial is winner and len(result.programs) > 1 for result in self._results)
+        return any(result.trial is winner and result.is_seconded for result in self._results)
 
     def finalists(self) -> tuple[Trial, Trial] | None:
         """Return the two leading programs, if one of them might win without the other."""
@@ -108,7 +112,7 @@ class Jury:
             return None
         best, *others = sorted(self._results, key=weigh, reverse=True)
         # A mistaken filter also gives nothing, so nothing takes a second program to confirm.
-        is_confirmed = not best.trial.is_empty or len(best.programs) > 1 or best.weight >= SURE
+        is_confirmed = not best.trial.is_empty or best.is_seconded or best.weight >= SURE
         rivals = max(map(weigh, others), default=0) + self._against
         return best.trial if is_confirmed and weigh(best) - rivals >= lead else None
 

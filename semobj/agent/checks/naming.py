@@ -61,14 +61,14 @@ def _other_kind(record: object, asked: str, sketch: Sketch) -> Iterator[Finding]
 
 def _ranked_by_measure(code: Code, text: str) -> Finding | None:
     """Catch `totals[item.size] += 1`, which finds the commonest size where the largest item was wanted."""
-    head = _HEAD.search(text) or re.fullmatch(r"(?:the )?\w+est (\w+)()", text)
+    head = _HEAD.search(text) or re.fullmatch(r"(?:the )?\w+est (\w+)", text)
     if (
         not head
         or not asks_for_extreme(text)
         or re.search(r"\b(common\w*|frequent\w*|often|popular)\b", text)
     ):
         return None
-    asked = words.stem(head[1] or head[2])
+    asked = words.stem(next(filter(None, head.groups())))
     if asked in _MEASURES:
         return None
     for step in code.nodes(ast.AugAssign):
