@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 from semobj.objects.state import instance_dict
@@ -29,3 +30,9 @@ def module_file(module: object) -> str:
     """Return the path of a module's file, or nothing. Unlike `getattr`, this wakes no lazy module."""
     path = (instance_dict(module) or {}).get("__file__")
     return path if isinstance(path, str) else ""
+
+
+def file_of(code_file: str) -> str:
+    """Return the file behind a code object's file name, which a frozen module does not give."""
+    frozen = re.fullmatch(r"<frozen (.*)>", code_file)
+    return module_file(sys.modules.get(frozen[1])) if frozen else code_file

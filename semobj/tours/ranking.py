@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from semobj.objects import words
-from semobj.source.navigation.codebase import file_of
 from semobj.source.navigation.links import Link
 from semobj.source.navigation.outline import Definition, Spot
+from semobj.source.ownership import file_of
 from semobj.source.ranking import Embed
 from semobj.tours.currents import Currents
 from semobj.tours.graph import BACKWARD

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError
-from semobj.source.navigation.codebase import Codebase, file_of
+from semobj.source.navigation.codebase import Codebase
 from semobj.source.navigation.links import Link
 from semobj.source.navigation.outline import Definition, Spot
+from semobj.source.ownership import file_of
 from semobj.tours.scent import verbatim
 from semobj.tours.sightings import Sighting, sightings
 from semobj.tours.tour import Observed

@@ -10,13 +10,13 @@ from semobj.config import Settings
 from semobj.errors import EvaluationError
 from semobj.objects.kinds import is_code
 from semobj.sandbox.isolation import run_isolated
-from semobj.source.navigation.codebase import Codebase, file_of
+from semobj.source.navigation.codebase import Codebase
 from semobj.source.navigation.inference import inferred, position_of
 from semobj.source.navigation.links import Link, Navigator
 from semobj.source.navigation.live import LiveTypes, definition_of
 from semobj.source.navigation.outline import Definition, Spot
 from semobj.source.navigation.starts import locate
-from semobj.source.ownership import is_user_file
+from semobj.source.ownership import file_of, is_user_file
 from semobj.tours.graph import Graph
 from semobj.tours.runs import ExampleRun
 from semobj.tours.scent import terms

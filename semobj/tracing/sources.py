@@ -20,7 +20,7 @@ from types import CodeType
 
 from semobj.errors import UsageError
 from semobj.objects.state import instance_dict
-from semobj.source.ownership import module_file
+from semobj.source.ownership import file_of
 from semobj.source.syntax import FunctionNode, first_line, parsed
 from semobj.tracing.functions import all_functions, place_of
 
@@ -32,7 +32,7 @@ class SourceFile:
 
     def __init__(self, file: str, module: str) -> None:
         self.file, self.module = file, module
-        path = module_file(sys.modules.get(module)) if file.startswith("<frozen") else file
+        path = file_of(file)
         linecache.checkcache(path)
         self.lines = linecache.getlines(path, instance_dict(sys.modules.get(module)))
         self.tree = parsed("".join(self.lines)) or ast.Module([], [])

@@ -3,6 +3,8 @@ import importlib
 import posixpath
 import sys
 import textwrap
+from collections import ChainMap
+from collections.abc import ItemsView
 
 import pytest
 
@@ -162,6 +164,11 @@ def test_library_code_can_be_probed_even_if_it_is_frozen(isolated):
     run = probe("textwrap.wrap('a b'), posixpath.join('x', 'y')", probes)
     assert values(run, "chunks")[0] == ["a", " ", "b"]
     assert set(values(run, "b")) == {"y"}
+
+
+def test_frozen_code_can_be_probed_though_its_module_goes_by_another_name(isolated):
+    run = probe("list(settings.items())", {ItemsView.__iter__: "key"}, {"settings": ChainMap({"a": 1})})
+    assert set(values(run, "key")) == {"a"}
 
 
 def test_the_six_kinds(shop):

@@ -27,12 +27,6 @@ _MORE_FILES_FOR_A_NAME = 8
 _TESTS = frozenset({"test", "tests", "testing", "_testing"})
 
 
-def file_of(code_file: str) -> str:
-    """Return the file behind a code object's file name, which a frozen module does not give."""
-    frozen = re.fullmatch(r"<frozen (.*)>", code_file)
-    return module_file(sys.modules.get(frozen[1])) if frozen else code_file
-
-
 def module_name(file: str) -> str:
     path = Path(file)
     parts = [] if path.stem == "__init__" else [path.stem]

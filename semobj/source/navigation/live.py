@@ -13,9 +13,9 @@ from typing import Any
 
 from semobj.objects.kinds import is_code, is_scalar
 from semobj.objects.state import fields_of
-from semobj.source.navigation.codebase import Codebase, file_of
+from semobj.source.navigation.codebase import Codebase
 from semobj.source.navigation.outline import Definition
-from semobj.source.ownership import module_file
+from semobj.source.ownership import file_of, module_file
 
 _MOST_OBJECTS, _MOST_PARTS, _MOST_WRAPPERS = 2_000, 50, 20
 _WRAPPERS: dict[Any, str] = {

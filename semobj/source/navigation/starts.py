@@ -11,10 +11,11 @@ from types import FrameType
 from semobj.errors import UsageError
 from semobj.objects.kinds import is_code
 from semobj.source.locate import resolve
-from semobj.source.navigation.codebase import Codebase, file_of
+from semobj.source.navigation.codebase import Codebase
 from semobj.source.navigation.live import definition_of, unwrapped
 from semobj.source.navigation.names import Names
 from semobj.source.navigation.outline import Definition, Spot
+from semobj.source.ownership import file_of
 
 _FILE_AND_LINE = re.compile(r"""(?:File )?["']?(.+\.pyw?)["']?(?:(?::|#L|, line )(\d+)(?::\d+)?:?)?""")
 
