@@ -1,4 +1,4 @@
-"""Parsing source, and reading positions from its tree."""
+"""Parsing source, the kinds of node in its tree, and their positions."""
 
 from __future__ import annotations
 
@@ -7,6 +7,11 @@ import contextlib
 import warnings
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Loop = ast.For | ast.AsyncFor | ast.While
+Exit = ast.Return | ast.Raise | ast.Break | ast.Continue
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp
+COMPREHENSION_NAMES = ("<listcomp>", "<setcomp>", "<dictcomp>")
+"""Before Python 3.12 these have frames of their own."""
 
 
 def parsed(text: str) -> ast.Module | None:
@@ -22,3 +27,10 @@ def parsed(text: str) -> ast.Module | None:
 def first_line(node: ast.AST) -> int:
     """Return the line that Python counts as a definition's first, which may be a decorator's."""
     return min(getattr(one, "lineno", 1) for one in [node, *getattr(node, "decorator_list", ())])
+
+
+def span_of(node: ast.AST) -> tuple[int | None, ...]:
+    """Return a node's position as a code object reports it."""
+    return tuple(
+        getattr(node, part, None) for part in ("lineno", "end_lineno", "col_offset", "end_col_offset")
+    )

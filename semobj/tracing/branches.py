@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from semobj.errors import UsageError
-from semobj.source.syntax import FunctionNode, first_line
-from semobj.tracing.recording.sites import Exit, Loop
+from semobj.source.syntax import Exit, FunctionNode, Loop, first_line
 from semobj.tracing.showing import times
 
 _BLOCKS = {"body": "its body", "orelse": "its else", "finalbody": "its finally"}
@@ -38,7 +37,7 @@ def runs_of(statement: ast.AST, counts: Counter[int]) -> int:
 def branches(function: FunctionNode, counts: Counter[int]) -> Iterator[tuple[int, str]]:
     """Yield each line that chooses, with how often each of its ways was taken."""
     for node in sorted(ast.walk(function), key=lambda one: getattr(one, "lineno", 0)):
-        if isinstance(node, ast.If | ast.For | ast.AsyncFor | ast.While | ast.ExceptHandler):
+        if isinstance(node, ast.If | Loop | ast.ExceptHandler):
             if not counts[node.lineno] and not runs_of(node, counts):
                 yield node.lineno, "never reached"
             elif node.body[0].lineno == node.lineno:

@@ -15,6 +15,7 @@ from semobj.objects.preview import preview
 from semobj.objects.secrets import HIDDEN
 from semobj.sandbox.masks import callers
 from semobj.sandbox.policy import PROGRAM_FILE
+from semobj.source.syntax import COMPREHENSION_NAMES
 from semobj.tracing.example import Frame, Outcome, Runner, error_text, is_machinery
 from semobj.tracing.placing import Spot
 from semobj.tracing.rewriting import Holder, publish
@@ -26,8 +27,6 @@ FIRST_KEPT, LAST_KEPT = 1000, 100
 _ITEMS_PER_RUN = 2_000_000
 _SMALL = frozenset({type(None), bool, int, float})
 _DEEPEST_STACK = 30
-COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
-"""Before Python 3.12 these have frames of their own."""
 
 Row = tuple[int, Any, str | None, Any]
 """A hit: its place among all hits, its value, a preview if that takes user code, and what its kind adds."""
@@ -173,7 +172,7 @@ class _Hook:
         frames = _own_frames()
         frame = next(frames)
         scope = dict(frame.f_locals)
-        while frame.f_code.co_name in COMPREHENSIONS:
+        while frame.f_code.co_name in COMPREHENSION_NAMES:
             frame = next(frames)
             scope = {**frame.f_locals, **scope}
         try:

@@ -21,7 +21,7 @@ from types import CodeType
 from semobj.errors import UsageError
 from semobj.objects.state import instance_dict
 from semobj.source.ownership import file_of
-from semobj.source.syntax import FunctionNode, first_line, parsed
+from semobj.source.syntax import FunctionNode, first_line, parsed, span_of
 from semobj.tracing.functions import all_functions, place_of
 
 _OPERATIONS = frozenset({"BINARY_OP", "COMPARE_OP", "IS_OP", "CONTAINS_OP", "LOAD_CONST", "LOAD_SMALL_INT"})
@@ -125,13 +125,6 @@ def install(patches: Sequence[Patch]) -> None:
 def lines_with_code(code: CodeType) -> set[int]:
     """Return the lines that have instructions, in a function and in those inside it."""
     return {line for one in (code, *_codes_in(code)) for *_, line in one.co_lines() if line}
-
-
-def span_of(node: ast.AST) -> tuple[int | None, ...]:
-    """Return a node's position as a code object reports it."""
-    return tuple(
-        getattr(node, part, None) for part in ("lineno", "end_lineno", "col_offset", "end_col_offset")
-    )
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:

@@ -6,7 +6,7 @@ import ast
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from semobj.source.syntax import first_line
+from semobj.source.syntax import Loop, first_line
 
 if TYPE_CHECKING:
     from semobj.source.navigation.parsing import Source
@@ -176,7 +176,7 @@ class Definition:
 
     def controls_around(self, line: int) -> list[int]:
         """Return the lines of the conditions and loops that govern this line, outermost first."""
-        controls = ast.If | ast.For | ast.AsyncFor | ast.While | ast.ExceptHandler | ast.Match
+        controls = ast.If | Loop | ast.ExceptHandler | ast.Match
         own = self.statement_at(line)
         return [
             node.lineno

@@ -92,6 +92,15 @@ class Call:
     results: list[Event] = field(default_factory=list)
     last: Event | None = None
 
+    def operands_of(self, site: Site) -> list[Event]:
+        """Return the parts that were evaluated this time, as `a or b` may skip one."""
+        since = previous.order if (previous := self.latest.get(site)) else 0
+        return [one for part in site.parts if (one := self.latest.get(part)) and one.order > since]
+
+    def feeding(self, target: Site) -> list[Event]:
+        """Return the events that give a target its value."""
+        return [self.latest.get(one) or one.events[-1] for one in target.feeds if one.events]
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class Event:

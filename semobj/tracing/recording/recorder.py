@@ -16,22 +16,20 @@ from typing import Any
 from semobj.objects.kinds import is_code, is_iterator, is_library_class
 from semobj.objects.preview import preview
 from semobj.sandbox.masks import address
-from semobj.sandbox.policy import PROGRAM_FILE
-from semobj.tracing.collecting import COMPREHENSIONS
+from semobj.source.syntax import Comprehension, span_of
+from semobj.tracing.recording.calls import Calls
 from semobj.tracing.recording.events import (
     Call,
     Event,
     Kind,
     Recording,
     is_plain_class,
-    receiver_of,
     state_of,
     store_of,
 )
-from semobj.tracing.recording.sites import Comprehension, Site
+from semobj.tracing.recording.sites import Site
 from semobj.tracing.rewriting import Holder, publish
 from semobj.tracing.showing import ROOM, without_addresses
-from semobj.tracing.sources import span_of
 
 _MOST_EVENTS = 200_000
 _PREVIEWS_PER_SITE = 60
@@ -44,8 +42,7 @@ class Recorder:
         """`skips` says how many of the first visits to each site go unrecorded."""
         self._recording, self._sites = recording, sites
         self._skips = list(skips) or [0] * len(sites)
-        self._calls: dict[FrameType, Call] = {}
-        self._waiting: dict[FrameType | None, Event] = {}
+        self._calls = Calls()
         self._bindings: defaultdict[str, list[Event]] = defaultdict(list)
         self._failures: dict[int, Event] = {}
         self._order = itertools.count(1)
@@ -70,7 +67,7 @@ class Recorder:
                 try:
                     self._is_busy = True
                     frame, site = sys._getframe(depth), self._sites[number]
-                    if call := self._calls.get(frame) or self._enter(frame, site):
+                    if call := self._calls.by_frame.get(frame) or self._calls.enter(frame, site):
                         note(site, call, frame, *given)
                 except RecursionError:  # The example is about to raise its own.
                     pass
@@ -80,44 +77,6 @@ class Recorder:
 
     def _holder(self, number: int, held: object) -> Holder:
         return Holder(lambda *given: self._hook(self._stored, number, *given, depth=3), held)
-
-    def _enter(self, frame: FrameType, site: Site) -> Call | None:
-        caller = self._caller(frame)
-        if frame.f_code.co_name in COMPREHENSIONS and caller:
-            return self._calls.setdefault(frame, caller)
-        creation = self._waiting.pop(frame, None)
-        is_main = threading.current_thread() is threading.main_thread()
-        if not (caller or creation) and is_main and site.file != PROGRAM_FILE:
-            return None  # The sandbox uses the standard library too.
-        arguments: list[Event] = []
-        if creation:
-            arguments = creation.inputs
-        elif caller and caller.last and caller.last.kind == "read":
-            asking = next((one for one in caller.last.site.ancestors() if one.has_value), None)
-            arguments = self._operands(asking, caller) if asking else [caller.last]
-            if asking and arguments and isinstance(asking.node, ast.Call):
-                arguments = [*receiver_of(arguments[0]), *arguments[1:]]
-        asker = creation or (caller.last if caller else None)
-        call = Call(site.scope, asker.call if asker else caller, asker.site if asker else None, arguments)
-        self._calls[frame] = call
-        if caller:
-            caller.inbox.append(call)
-        return call
-
-    def _caller(self, frame: FrameType | None) -> Call | None:
-        while frame := frame and frame.f_back:
-            call = self._calls.get(frame)
-            if call and not (call.last and isinstance(call.last.site.above, ast.YieldFrom)):
-                return call
-        return None
-
-    def _operands(self, site: Site, call: Call) -> list[Event]:
-        """Return the parts that were evaluated this time, as `a or b` may skip one."""
-        since = previous.order if (previous := call.latest.get(site)) else 0
-        return [one for part in site.parts if (one := call.latest.get(part)) and one.order > since]
-
-    def _fed(self, site: Site, call: Call) -> list[Event]:
-        return [call.latest.get(one) or one.events[-1] for one in site.feeds if one.events]
 
     def _note(self, site: Site, kind: Kind, value: object, call: Call, operands: list[Event]) -> Event:
         if len(self._recording.log) >= _MOST_EVENTS:  # The run does not go as it did when it was counted.
@@ -142,7 +101,7 @@ class Recorder:
 
     def _read(self, site: Site, call: Call, frame: FrameType, value: Any) -> None:
         node = site.node
-        event = self._note(site, "read", value, call, self._operands(site, call))
+        event = self._note(site, "read", value, call, call.operands_of(site))
         if type(node) is ast.Name:
             event.source = self._binding(node.id, event)
         elif type(node) is ast.Call:
@@ -153,7 +112,7 @@ class Recorder:
             call.gathered.setdefault(site.parent, []).append(event)
         elif site.is_result:
             call.results.append(event)
-            if receiver := self._caller(frame):
+            if receiver := self._calls.caller_of(frame):
                 receiver.inbox.append(event)
         elif site.is_test or site.is_iterated:
             call.tests.append(event)
@@ -171,9 +130,7 @@ class Recorder:
     def _note_effects(self, event: Event) -> None:
         value = event.value
         if type(value) is GeneratorType or type(value) is CoroutineType:
-            self._waiting.setdefault(
-                value.gi_frame if type(value) is GeneratorType else value.cr_frame, event
-            )
+            self._calls.expect(value.gi_frame if type(value) is GeneratorType else value.cr_frame, event)
         elif event.is_opaque:
             for given in event.inputs:
                 if given.store is not None and not is_code(given.value) and _was_changed(given, event):
@@ -189,7 +146,7 @@ class Recorder:
             operands = []
         else:
             old = [call.latest[site]] if type(site.above) is ast.AugAssign and site in call.latest else []
-            operands = old + self._fed(site, call)
+            operands = old + call.feeding(site)
         event = self._note(site, "bind", value, call, operands)
         event.key, event.source = name, source
         if (
@@ -208,9 +165,9 @@ class Recorder:
         if kind == "write" and type(site.above) is ast.AugAssign and (old := call.latest.get(site)):
             operands = [*old.operands, old]
         else:
-            operands = self._operands(site, call)
+            operands = call.operands_of(site)
         event = self._note(
-            site, kind, value, call, operands + (self._fed(site, call) if kind == "write" else [])
+            site, kind, value, call, operands + (call.feeding(site) if kind == "write" else [])
         )
         event.key = key
         if kind != "read":
@@ -225,14 +182,14 @@ class Recorder:
         innermost: TracebackType | None = None
         step = error.__traceback__
         while step:
-            innermost = step if step.tb_frame in self._calls else innermost
+            innermost = step if step.tb_frame in self._calls.by_frame else innermost
             step = step.tb_next
         if address(error) in self._failures or innermost is None:
             return self._failures.get(address(error))
-        call = self._calls[innermost.tb_frame]
+        call = self._calls.by_frame[innermost.tb_frame]
         span = next(itertools.islice(innermost.tb_frame.f_code.co_positions(), innermost.tb_lasti // 2, None))
         site = _site_at(call.scope, span)
-        operands = self._operands(site, call) or self._fed(site, call) or self._operands(site.statement, call)
+        operands = call.operands_of(site) or call.feeding(site) or call.operands_of(site.statement)
         earlier = error.__cause__ or error.__context__
         if cause := earlier and self._failures.get(address(earlier)):
             operands.append(cause)

@@ -13,8 +13,9 @@ from semobj.config import Settings
 from semobj.sandbox.policy import PROGRAM_FILE
 from semobj.tracing.example import Example, Runner
 from semobj.tracing.recording.events import Recording
+from semobj.tracing.recording.noting import Noting
 from semobj.tracing.recording.recorder import Recorder
-from semobj.tracing.recording.sites import Noting, Site
+from semobj.tracing.recording.sites import Site
 from semobj.tracing.rewriting import Holder, publish
 from semobj.tracing.sources import Patch, SourceFile, install
 from semobj.tracing.trace import Function, Trace

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from semobj.source.syntax import Loop
 from semobj.tours.causes.case import Case, Clue, code, where
 from semobj.tracing.recording.events import Event, container_base
-from semobj.tracing.recording.sites import Loop, Site
+from semobj.tracing.recording.sites import Site
 
 _MOST_LOOPS = 500
 _RESIZING = frozenset({"remove", "pop", "insert", "discard", "add"})
