@@ -2,6 +2,7 @@ import itertools
 import pickle
 import time
 
+import pandas as pd
 import pytest
 
 import semobj
@@ -54,6 +55,21 @@ def test_notes_say_where_words_occur_and_what_units_and_periods_mean(scripted, l
         "# book.weight_grams / 1000 is in kg",
         "# Q1 2024 means date(2024, 1, 1) <= ... <= date(2024, 3, 31)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("last", "note"),
+    [
+        ("25/03/2024", "format='%d/%m/%Y'"),
+        ("03/25/2024", "format='%m/%d/%Y'"),
+        ("05/03/2024", None),
+    ],
+)
+def test_a_capable_model_is_told_whether_day_or_month_comes_first(scripted, last, note):
+    server = scripted([call("answer", code="len(obj)")])
+    ask(pd.DataFrame({"paid": [f"{day:02}/04/2024" for day in range(1, 13)] + [last]}), "how many rows?")
+    told = server.requests[0]["messages"][3]["content"].partition("holds dates as text, with ")[2]
+    assert (told or None) == note
 
 
 def test_returns_converts_without_loss_and_blocks_the_rest(scripted, library):

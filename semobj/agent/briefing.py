@@ -14,6 +14,7 @@ from semobj.models.protocol import Message
 from semobj.objects.grounding import Mention
 from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
+from semobj.objects.tidying import date_forms
 from semobj.objects.units import quarters_in
 
 _EXAMPLES = {
@@ -67,6 +68,15 @@ def task_text(label: str, question: Question, sketch: Sketch, last_note: str) ->
     if question.returns is not None:
         notes.append(f"# The answer's type must be {type_name(question.returns)}.")
     return redact("\n".join(filter(None, [*notes, last_note, f"{label}: {question.text}"])))
+
+
+def date_notes(sketch: Sketch) -> list[str]:
+    """Say how dates are written. A few examples may not tell day from month, and pandas would guess."""
+    return [
+        redact(f"# {field.code} holds dates as text, with format={' or '.join(forms)}")
+        for field in sketch.fields
+        if field.code in sketch.text and (forms := date_forms(field.tidying))
+    ]
 
 
 def _where(mention: Mention) -> str:

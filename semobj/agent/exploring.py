@@ -42,9 +42,10 @@ class Exploring(Strategy):
         """Open with calls that are already resolved, which spares a request and shows how to work."""
         policies = ["identity", "method", "command" if self.question.is_command else "output"]
         policies += ["structure"] * self.bench.structure_only
+        seen = "\n".join([self.bench.sketch.text, *briefing.date_notes(self.bench.sketch)])
         return [
             Message("system", briefing.system_text(policies, self.bench.settings.instructions)),
-            *_resolved("Get to know `obj`.", "inspect", "sketch001", {"path": "obj"}, self.bench.sketch.text),
+            *_resolved("Get to know `obj`.", "inspect", "sketch001", {"path": "obj"}, seen),
         ]
 
     def _earlier(self) -> list[Message]:

@@ -73,6 +73,11 @@ def unit_of(values: Sequence[object]) -> str:
     return max(sizes, key=sizes.__getitem__, default="")
 
 
+def date_forms(tidying: str) -> list[str]:
+    """Return the formats by which a tidy form reads dates."""
+    return re.findall(r"pd\.to_datetime\(.*?, format=('%[^']+')", tidying)
+
+
 def _units(texts: set[str]) -> dict[str, int]:
     """Return the units with their sizes, if all the texts are measures of one kind."""
     units = {found[2] if (found := _MEASURE.fullmatch(text)) else "" for text in texts}
