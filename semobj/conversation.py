@@ -25,8 +25,6 @@ from semobj.recipes import corrections
 from semobj.tools.tabulation import preview_of, table_of
 from semobj.tours.tour import Tour
 
-__all__ = ["Answer", "Conversation", "finish"]
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Answer:

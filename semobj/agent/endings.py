@@ -37,9 +37,7 @@ def carry_out(ending: toolbox.Ending, inquiry: Inquiry) -> Work:
             raise CannotAnswer(str(error)) from None
         return _blocked("", str(error))
     except EvaluationError as error:
-        return _blocked(
-            "", "The code failed, crashed or ran out of time." if bench.structure_only else str(error)
-        )
+        return _blocked("", bench.shareable(error))
 
 
 def drawn(code: str, text: str, inquiry: Inquiry) -> Proposal:

@@ -23,7 +23,6 @@ from semobj.changes.rehearsal import rehearse
 from semobj.errors import EvaluationError, SecretUsed
 from semobj.objects.kinds import is_a
 from semobj.objects.preview import preview
-from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch
 from semobj.sandbox.program import run_program
 from semobj.tools.code import Code, Finding
@@ -74,8 +73,7 @@ def _try(code: str, question: Question, bench: Workbench) -> Trial:
     except SecretUsed:
         raise
     except EvaluationError as error:
-        said = "The code failed, crashed or ran out of time." if bench.structure_only else str(error)
-        return Trial(code, (Finding(redact(said), blocks=True),))
+        return Trial(code, (Finding(bench.shareable(error), blocks=True),))
     if trial.blocked:
         return trial
     parsed = Code(code)

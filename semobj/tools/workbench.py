@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from semobj.config import Settings
 from semobj.errors import EvaluationError
 from semobj.objects.preview import preview
+from semobj.objects.secrets import redact
 from semobj.objects.sketch import Sketch, sketch
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masked import run_masked
@@ -68,6 +69,10 @@ class Workbench:
         bound = functools.partial(job, *arguments, self.sketch, self.structure_only)
         with_cells = functools.partial(_with_cells, cells(), bound)
         return run_masked(with_cells, self.variables, self.settings, live=live, code=code)
+
+    def shareable(self, error: EvaluationError) -> str:
+        """Return what a model may be told of an error, whose text can quote values."""
+        return "The code failed, crashed or ran out of time." if self.structure_only else redact(str(error))
 
     def evaluate(self, code: str) -> str:
         """Run Python over `obj` to find something out, and see its last expression and what it printed.
