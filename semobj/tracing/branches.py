@@ -26,12 +26,8 @@ class Obstacle:
 def runs_of(statement: ast.AST, counts: Counter[int]) -> int:
     """Return how often a statement began. `global` and the like have no code of their own."""
     lines = range(getattr(statement, "lineno", 0), getattr(statement, "end_lineno", 0) + 1)
-    first = next((counts[line] for line in lines if counts[line]), 0)
-    return (
-        first
-        if hasattr(statement, "body")
-        else min((counts[line] for line in lines if counts[line]), default=0)
-    )
+    ran = [counts[line] for line in lines if counts[line]] or [0]
+    return ran[0] if hasattr(statement, "body") else min(ran)
 
 
 def branches(function: FunctionNode, counts: Counter[int]) -> Iterator[tuple[int, str]]:
@@ -73,21 +69,18 @@ def obstacle(function: FunctionNode, line: int, counts: Counter[int]) -> Obstacl
             f"Line {line} is outside that function, "
             f"which has lines {first_line(function)} to {function.end_lineno}."
         )
-    found = Obstacle(function.lineno, "the function got no further")
-    holder: ast.AST | None = function
-    while holder:
+    holder: ast.AST = function
+    while True:
         block, inner = _block_with(holder, line)
-        before = [one for one in block[: block.index(inner)] if runs_of(one, counts)] if inner else []
-        if inner and runs_of(inner, counts) and not isinstance(inner, ast.ExceptHandler):
-            holder = inner
-            continue
-        if isinstance(inner, ast.ExceptHandler) and _entries(inner.body, counts):
-            holder = inner
-            continue
         if isinstance(inner, ast.ExceptHandler):
-            return Obstacle(inner.lineno, "nothing raised such an exception")
-        return _left_at(before[-1], counts) if before else _not_entered(holder, block) or found
-    return found
+            if not _entries(inner.body, counts):
+                return Obstacle(inner.lineno, "nothing raised such an exception")
+        elif not (inner and runs_of(inner, counts)):
+            break
+        holder = inner
+    if inner and (before := [one for one in block[: block.index(inner)] if runs_of(one, counts)]):
+        return _left_at(before[-1], counts)
+    return _not_entered(holder, block) or Obstacle(function.lineno, "the function got no further")
 
 
 def _block_with(holder: ast.AST, line: int) -> tuple[list[ast.AST], ast.AST | None]:

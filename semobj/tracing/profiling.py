@@ -77,6 +77,22 @@ class Profile:
         return f"The example {self.outcome}\n{self.table()}"
 
 
+@dataclass(slots=True)
+class _TimedCall:
+    function: Function
+    payer: Function
+    """Whose line is charged. It is the function itself, or the user's code that called into a library."""
+    line: int
+    began: float
+
+
+@dataclass(slots=True)
+class _WeighedCall:
+    function: Function
+    bytes_at_start: int
+    most_bytes: int
+
+
 def profile(example: object, namespace: Mapping[str, object] | None = None) -> Profile:
     """Report an example's time and memory by function. It runs twice in isolation, once for each."""
     return measure(Example.of(example, names_in_force(namespace)), config.current(), masked=False)
@@ -101,7 +117,7 @@ def timed(run: Runner) -> Timing:
     own: defaultdict[Function, float] = defaultdict(float)
     lines: defaultdict[tuple[Function, int], float] = defaultdict(float)
     is_users = functools.cache(lambda file: is_user_file(file) and file != "<string>")
-    stack: list[list[Any]] = []  # each function, the line that pays for it, and the time when it began
+    stack: list[_TimedCall] = []
     depths: Counter[Function] = Counter()
     clock, resumed = 0.0, time.perf_counter()
 
@@ -109,13 +125,13 @@ def timed(run: Runner) -> Timing:
         nonlocal clock
         if stack:
             clock += (spent := time.perf_counter() - resumed)
-            own[stack[-1][0]] += spent
-            lines[stack[-1][1]] += spent
+            own[stack[-1].function] += spent
+            lines[stack[-1].payer, stack[-1].line] += spent
 
     def leave() -> None:
-        function, _, began = stack.pop()
-        depths[function] -= 1
-        seconds[function] += 0 if depths[function] else clock - began
+        call = stack.pop()
+        depths[call.function] -= 1
+        seconds[call.function] += 0 if depths[call.function] else clock - call.began
 
     def step(frame: FrameType, event: str, _: object) -> Any:
         nonlocal resumed
@@ -127,12 +143,13 @@ def timed(run: Runner) -> Timing:
             pays = (
                 not stack
                 or is_users(function.file)
-                or stack[-1][1][0].file == PROGRAM_FILE
-                or not is_users(stack[-1][1][0].file)
+                or stack[-1].payer.file == PROGRAM_FILE
+                or not is_users(stack[-1].payer.file)
             )
-            stack.append([function, (function, function.line) if pays else stack[-1][1], clock])
-        elif event == "line" and stack[-1][1][0] is stack[-1][0]:
-            stack[-1][1] = stack[-1][0], frame.f_lineno
+            payer, line = (function, function.line) if pays else (stack[-1].payer, stack[-1].line)
+            stack.append(_TimedCall(function, payer, line, clock))
+        elif event == "line" and stack[-1].payer is stack[-1].function:
+            stack[-1].line = frame.f_lineno
         elif event == "return":
             leave()
         resumed = time.perf_counter()
@@ -152,27 +169,27 @@ def timed(run: Runner) -> Timing:
 
 def _peaks(run: Runner) -> dict[Function, int]:
     peaks: Counter[Function] = Counter()
-    stack: list[list[Any]] = []  # each function, the memory in use when it began, and the most since
+    stack: list[_WeighedCall] = []
 
     def look() -> int:
         now, peak = tracemalloc.get_traced_memory()
         tracemalloc.reset_peak()
         if stack:
-            stack[-1][2] = max(stack[-1][2], peak)
+            stack[-1].most_bytes = max(stack[-1].most_bytes, peak)
         return now
 
     def leave() -> None:
-        function, began, most = stack.pop()
-        peaks[function] = max(peaks[function], most - began)
+        call = stack.pop()
+        peaks[call.function] = max(peaks[call.function], call.most_bytes - call.bytes_at_start)
         if stack:
-            stack[-1][2] = max(stack[-1][2], most)
+            stack[-1].most_bytes = max(stack[-1].most_bytes, call.most_bytes)
 
     def step(frame: FrameType, event: str, _: object) -> Callable[..., Any] | None:
         if event == "call" and not follows(frame)[0]:
             return None
         frame.f_trace_lines, now = False, look()
         if event == "call":
-            stack.append([function_of(frame), now, now])
+            stack.append(_WeighedCall(function_of(frame), now, now))
         elif event == "return":
             leave()
         return step
