@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from semobj.objects import words
 from semobj.objects.grounding import normal
 from semobj.recipes import terms
-from semobj.recipes.recipe import Recipe, Shape
+from semobj.recipes.recipe import Recipe
 from semobj.recipes.shape import ABSENT, MARKS, MISSING, UNTIDY, Look, is_contents, kinds_in, place_name
 from semobj.tools.code import Code
 
@@ -182,18 +182,6 @@ def is_named(text: str, recipe: Recipe) -> bool:
 def said_in(recipe: Recipe) -> str:
     arguments = (f"{one.label} {one.only}" for one in recipe.parameters)
     return " ".join([*words.split(recipe.message), *arguments, recipe.instructions, recipe.correction])
-
-
-def merged(old: Shape, new: Shape) -> Shape:
-    """Return a shape that data of either fits, for code that the model has written for both."""
-    both = {**old, **new}
-    for owner in old.keys() & new.keys():
-        both[owner] = {}
-        for field in old[owner] | new[owner]:
-            lacking = "" if is_contents(field) else ABSENT
-            kinds = kinds_in(old[owner].get(field, lacking)) | kinds_in(new[owner].get(field, lacking))
-            both[owner][field] = " | ".join(sorted(kinds))
-    return both
 
 
 def _folded(text: str) -> str:

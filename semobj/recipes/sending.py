@@ -15,18 +15,13 @@ from semobj.models.choice import model_name
 from semobj.models.notice import announce
 from semobj.objects.secrets import redact
 from semobj.recipes import arguments, corrections, pinned, store
-from semobj.recipes.baked import baked_in
-from semobj.recipes.drift import Inspection, merged
+from semobj.recipes.learning import learned, widened
 from semobj.recipes.recipe import Recipe
 from semobj.recipes.replaying import Replay, replayed
 from semobj.recipes.shape import kind_of
 from semobj.sandbox.isolation import run_isolated
 from semobj.sandbox.masks import MaskedSecret
-from semobj.tools.code import Code
 
-LONGEST_RECIPE = 100_000
-"""In characters, with its shape."""
-_MOST_DIGESTS = 100
 _SHOWING_NO_DATA = ("answer", "decline", "browse", "usages")
 
 
@@ -117,7 +112,7 @@ class Send:
         explored = [step.output for step in steps if step.tool not in _SHOWING_NO_DATA and not step.failed]
         variables = {"obj": self._subject, **self.arguments_for(draft)}
         try:
-            job = functools.partial(_learned, draft, explored)
+            job = functools.partial(learned, draft, explored)
             recipe = run_isolated(job, variables, self._settings.always_isolated())
         except EvaluationError:
             recipe = "the object's shape cannot be read in isolation"
@@ -126,52 +121,13 @@ class Send:
             return
         for earlier in self._stored:
             if (earlier.code, earlier.parameters) == (recipe.code, recipe.parameters):
-                recipe = _widened(recipe, earlier)
+                recipe = widened(recipe, earlier)
         with _costing_only_the_caching():
             store.add(recipe)
 
 
 def _masked(variables: dict[str, Any]) -> list[str]:
     return [name for name, value in variables.items() if name != "obj" and type(value) is MaskedSecret]
-
-
-def _learned(draft: Recipe, explored: list[str], variables: dict[str, Any]) -> Recipe | str:
-    """Return the recipe, or the reason why there is none."""
-    values = {one.variable: variables[one.variable] for one in draft.parameters}
-    try:
-        recipe = arguments.generalised(draft, values, Inspection(draft, Code(draft.code), variables).homes())
-    except arguments.NotReusable as reason:
-        return str(reason)
-    seen = Inspection(recipe, Code(recipe.code), variables)
-    if baked := next(baked_in(recipe, seen, explored, variables), None):
-        return f"its code has {baked} written into it"
-    homes, notes = seen.homes(), {name: [note] for name, note in seen.notes.items()}
-    recipe = dataclasses.replace(
-        recipe, shape=seen.look.shape, homes=homes, vocabulary=seen.vocabulary(homes), notes=notes
-    )
-    text = "\n".join([recipe.code, *recipe.shape, *(field for one in recipe.shape.values() for field in one)])
-    if len(text) > LONGEST_RECIPE:
-        return f"it has over {LONGEST_RECIPE:,} characters"
-    return recipe if redact(text) == text else "its code seems to hold a secret"
-
-
-def _widened(recipe: Recipe, earlier: Recipe) -> Recipe:
-    """The model has written the same code for other data, so it is right for both."""
-    return dataclasses.replace(
-        recipe,
-        shape=merged(earlier.shape, recipe.shape),
-        homes=recipe.homes | {name: places for name, places in earlier.homes.items() if places},
-        vocabulary=_united(earlier.vocabulary, recipe.vocabulary),
-        notes=_united(earlier.notes, recipe.notes),
-        allows_ties=recipe.allows_ties or earlier.allows_ties,
-    )
-
-
-def _united(old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> dict[str, list[str]]:
-    return {
-        name: [*dict.fromkeys([*new.get(name, ()), *old.get(name, ())])][:_MOST_DIGESTS]
-        for name in {**old, **new}
-    }
 
 
 _say_once = functools.cache(announce)

@@ -56,6 +56,10 @@ def is_contents(field: str) -> bool:
     return field.endswith((_ITEMS, _VALUES, _KEYS))
 
 
+def kinds_text(kinds: set[str]) -> str:
+    return " | ".join(sorted(kinds))
+
+
 def kinds_in(text: str) -> set[str]:
     return {kind.strip() for kind in text.split("|")} - {""}
 
@@ -110,7 +114,7 @@ class Look:
     @property
     def shape(self) -> Shape:
         return {
-            owner: {field: " | ".join(sorted(kinds)) for field, kinds in fields.items()}
+            owner: {field: kinds_text(kinds) for field, kinds in fields.items()}
             for owner, fields in self.kinds.items()
         }
 
