@@ -94,13 +94,15 @@ class Change:
         self.state = "undone"
 
     def _replay(self, transitions: list[Transition]) -> None:
+        if not transitions:
+            return
         replay(transitions)
-        for batch in self._snapshot.batches if transitions else ():
+        for batch in self._snapshot.batches:
             for facet in batch.states:
                 if isinstance(facet, CachingAttributes):
                     for target in batch.targets:
                         facet.clear(target)
-        for session in self._snapshot.having(SESSION) if transitions else ():
+        for session in self._snapshot.having(SESSION):
             reread(session)
 
     def _run_for_real(self) -> None:

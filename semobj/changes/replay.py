@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterable
 
 from semobj.changes.facets.containers import DictItems, SetItems
-from semobj.changes.facets.databases import DatabaseRows
+from semobj.changes.facets.databases import DATABASE
 from semobj.changes.snapshot import Transition
 from semobj.errors import ChangeError
 
@@ -18,8 +18,8 @@ def reverse(transitions: Iterable[Transition]) -> list[Transition]:
 def replay(transitions: list[Transition]) -> None:
     # Keys are hashed once their attributes are in place. Databases come last, as others can see a commit.
     ordered = sorted(transitions, key=lambda one: isinstance(one.facet, DictItems | SetItems))
-    memory = [one for one in ordered if not isinstance(one.facet, DatabaseRows)]
-    databases = [one for one in ordered if isinstance(one.facet, DatabaseRows)]
+    memory = [one for one in ordered if one.facet is not DATABASE]
+    databases = [one for one in ordered if one.facet is DATABASE]
     begun = []
     try:
         for one in memory:

@@ -14,7 +14,7 @@ from typing import Any
 
 from semobj.changes.diff import COPIED, Line, lines_of, path_text, printable, render
 from semobj.changes.facets.base import Irreversible
-from semobj.changes.facets.databases import prepare_rehearsal
+from semobj.changes.facets.databases import DATABASE, prepare_rehearsal
 from semobj.changes.facets.sessions import SESSION
 from semobj.changes.outside import GlobalsWatch
 from semobj.changes.secrets import Loan, blank_masks
@@ -95,12 +95,9 @@ def try_out(code: str, imported: list[str], variables: dict[str, Any]) -> Trial:
 def _run(code: str, variables: dict[str, Any], snapshot: Snapshot) -> list[str]:
     """Run the code, and return the effects that showed while it ran."""
     effects: list[str] = []
-    for batch in snapshot.batches:
-        for target in (
-            batch.targets if issubclass(batch.cls, sqlite3.Connection) and not batch.outside else ()
-        ):
-            with contextlib.suppress(sqlite3.ProgrammingError):  # closed, or bound to another thread
-                prepare_rehearsal(target, effects)
+    for connection in snapshot.having(DATABASE):
+        with contextlib.suppress(sqlite3.ProgrammingError):  # closed, or bound to another thread
+            prepare_rehearsal(connection, effects)
     sessions = snapshot.having(SESSION)
     if any(map(is_unflushed, sessions)):  # Their rows would pass for the code's, and be written twice.
         effects.append("a session holds earlier edits; flush() it and call tell again for a full preview")

@@ -26,7 +26,7 @@ from semobj.changes.facets.attributes import (
 )
 from semobj.changes.facets.base import Facet
 from semobj.changes.facets.containers import DictItems, SequenceItems, SetItems
-from semobj.changes.facets.databases import DatabaseRows
+from semobj.changes.facets.databases import DATABASE
 from semobj.changes.facets.hidden import Fingerprint, Referents, closure, local_values
 from semobj.changes.facets.sessions import sqlalchemy_facets
 from semobj.changes.facets.tables import TableCells
@@ -42,7 +42,7 @@ _BY_BASE: dict[Any, tuple[Facet, ...]] = {
     **{base: (DictItems(base),) for base in (dict, OrderedDict)},
     **{base: (SetItems(base),) for base in (set, frozenset)},
     defaultdict: (DictItems(dict), Properties("default_factory")),
-    sqlite3.Connection: (DatabaseRows(), Properties("row_factory", "text_factory")),
+    sqlite3.Connection: (DATABASE, Properties("row_factory", "text_factory")),
     random.SystemRandom: (),
     random.Random: (RandomState(),),
     types.FunctionType: (Referents(closure),),

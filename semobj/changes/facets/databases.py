@@ -133,3 +133,6 @@ class DatabaseRows(Facet):
 
     def move(self, target: sqlite3.Connection, before: Tables, after: Tables) -> None:
         restore(target, before, after)
+
+
+DATABASE = DatabaseRows()

@@ -17,15 +17,17 @@ Columns = dict[tuple[Any, int], Any]
 
 
 def _columns(table: Any) -> Columns:
-    """Return each column under its label and the number of earlier columns with that label."""
     if table.ndim == 1:
         return {(None, 0): table}
+    return dict(zip(_numbered(table.columns), (column for _, column in table.items()), strict=True))
+
+
+def _numbered(labels: Iterable[Any]) -> Iterator[tuple[Any, int]]:
+    """Pair each label with the number of earlier ones like it, since pandas allows duplicates."""
     seen: Counter[Any] = Counter()
-    columns = {}
-    for label, column in table.items():
-        columns[label, seen[label]] = column
+    for label in labels:
+        yield label, seen[label]
         seen[label] += 1
-    return columns
 
 
 def _differing_rows(old: Any, new: Any) -> Any:
@@ -73,19 +75,11 @@ def _step(table: Any, row: int, label: object) -> Step:
     return Step(".loc[{!r}, {!r}]", (table.index[row], label), f".loc[*, {label!r}]", label)
 
 
-def _row_numbers(table: Any) -> list[tuple[Any, int]]:
-    seen: Counter[Any] = Counter()
-    numbered = []
-    for label in map(token, table.index.tolist()):
-        seen[label] += 1
-        numbered.append((label, seen[label]))
-    return numbered
-
-
 def _match_rows(before: Any, after: Any, shared: list[tuple[Any, Any]]) -> list[int]:
     """Find each row of `after` in `before`: by label, or by content if rows may have got new labels."""
-    rows = {label: row for row, label in enumerate(_row_numbers(before))}
-    by_label = [rows.get(label, NEW) for label in _row_numbers(after)]
+    old, new = (_numbered(map(token, table.index.tolist())) for table in (before, after))
+    rows = {label: row for row, label in enumerate(old)}
+    by_label = [rows.get(label, NEW) for label in new]
 
     def explains_all(sources: list[int]) -> bool:
         return len(after) - sources.count(NEW) == min(len(before), len(after))
