@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from semobj.display import passages
 from semobj.display.exhibits import Image, of_table
-from semobj.display.passages import Passage, Tone
+from semobj.display.passages import Passage, Span, Tone
 
 if TYPE_CHECKING:
     from semobj.conversation import Answer
@@ -43,9 +43,7 @@ def _of_value(exchange: Exchange, has_words: bool) -> list[Passage]:
     if exchange.table:
         return of_table(exchange.table)
     # The model wrote its words before its code ran, so the value is shown whatever they say.
-    span: tuple[str, Tone] = (
-        (f"-> {exchange.preview}", "plain") if has_words else (exchange.preview, "strong")
-    )
+    span: Span = (f"-> {exchange.preview}", "plain") if has_words else (exchange.preview, "strong")
     return [Passage(span)] * bool(exchange.preview)
 
 

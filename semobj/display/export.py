@@ -79,7 +79,7 @@ def _block(passage: Passage) -> str:
     if isinstance(passage, Grid):
         rule = " | ".join("--:" if side == "right" else "---" for side in passage.alignments)
         return "\n".join([_row(passage.header), f"| {rule} |", *map(_row, passage.rows)])
-    text = "".join(text for text, _ in passage.spans)
+    text = passage.text
     is_laid_out = "\n" in text and any(tone == "strong" for _, tone in passage.spans)
     if passage.inset or is_laid_out:
         return _fenced(text, passage.language)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from semobj.models.protocol import Usage
 
 Tone = Literal["plain", "strong", "faint", "warning", "old", "new", "keyword", "builtin", "string", "number"]
+Span = tuple[str, Tone]
 
 _TONES_OF_CODE: dict[object, Tone] = {
     Token.Keyword: "keyword",
@@ -48,20 +49,28 @@ class Passage:
     """
 
     def __init__(
-        self, *spans: tuple[str, Tone], inset: bool = False, language: str = "text", clipped: bool = False
+        self, *spans: Span, inset: bool = False, language: str = "text", clipped: bool = False
     ) -> None:
         self.spans = [(visible(text), tone) for text, tone in spans]
         self.inset, self.language, self.clipped = inset, language, clipped
 
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.spans)
+
 
 def plain(passages: Iterable[Passage]) -> str:
-    return "\n".join(
-        textwrap.indent("".join(text for text, _ in one.spans), "    " * one.inset) for one in passages
-    )
+    return "\n".join(textwrap.indent(one.text, "    " * one.inset) for one in passages)
+
+
+def of_rows(rows: Iterable[Iterable[Span]]) -> Passage:
+    """Set some lines apart as one block."""
+    newline: Span = ("\n", "plain")
+    return Passage(*[span for row in rows for span in (newline, *row)][1:], inset=True)
 
 
 def of_code(code: str) -> list[Passage]:
-    spans: list[tuple[str, Tone]] = []
+    spans: list[Span] = []
     for _, kind, text in PythonLexer().get_tokens_unprocessed(visible(code.strip("\n"))):
         tones = [_TONES_OF_CODE[general] for general in kind.split() if general in _TONES_OF_CODE]
         spans.append((text, tones[0] if tones else "plain"))

@@ -6,13 +6,11 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 
-from semobj.display.passages import Passage, Tone, of_code
+from semobj.display.passages import Passage, Span, Tone, of_code, of_rows
 from semobj.tracing.placing import Listing, Spot
 from semobj.tracing.run import Hit, Run
 from semobj.tracing.showing import duration, place_name
 from semobj.tracing.summary import detail
-
-Span = tuple[str, Tone]
 
 _LOG_ENDS = 8
 _VALUE_ENDS = 3
@@ -23,11 +21,8 @@ _INLINE_WIDTH = 90
 
 def of_run(run: Run) -> list[Passage]:
     ending: Tone = "warning" if run.outcome.error else "strong"
-    where = (
-        f" in {run.outcome.stack[-1].function}, line {run.outcome.stack[-1].line}"
-        if run.outcome.stack
-        else ""
-    )
+    stack = run.outcome.stack
+    where = f" in {stack[-1].function}, line {stack[-1].line}" if stack else ""
     passages = [Passage((run.example, "plain"), (f" {run.outcome}", ending), (where, "faint"))]
     if printed := run.outcome.printed.rstrip():
         passages.append(Passage((printed, "faint"), inset=True))
@@ -61,14 +56,13 @@ def _annotated(listing: Listing, run: Run, hits: dict[Spot, list[Hit]]) -> Passa
         for spot in (one for one in spots if one.line == number):
             count, kind = run.totals[spot].count, spot.probe.kind
             label = spot.probe.expression + f" when {spot.probe.when}" * bool(spot.probe.when)
-            note = f"  {count:,} hit{'s' * (count != 1)}" + f", {duration(run.totals[spot].seconds)}" * (
-                kind == "time"
-            )
+            spent = f", {duration(run.totals[spot].seconds)}" * (kind == "time")
+            note = f"  {count:,} hit{'s' * (count != 1)}{spent}"
             values = _inline(hits[spot], count)
             rows.append(
                 [(f"{margin}| {label}{': ' * bool(values)}", "faint"), (values, "new"), (note, "faint")]
             )
-    return _block(rows)
+    return of_rows(rows)
 
 
 def _coloured_lines(source: str) -> list[list[Span]]:
@@ -109,9 +103,4 @@ def _log(log: Sequence[Hit], count: int) -> Passage:
         rows.insert(
             _LOG_ENDS, [(f"... {count - len(shown):,} more; .log holds {len(log):,} in all", "faint")]
         )
-    return _block(rows)
-
-
-def _block(rows: list[list[Span]]) -> Passage:
-    newline: Span = ("\n", "plain")
-    return Passage(*[span for row in rows for span in (newline, *row)][1:], inset=True)
+    return of_rows(rows)

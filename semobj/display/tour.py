@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from semobj.display import passages
-from semobj.display.passages import Passage, Tone
+from semobj.display.passages import Passage, Span
 from semobj.source.navigation.codebase import short_name
 from semobj.tours.tour import CONTEXT_LINES, Place, Stop, Tour
 
@@ -68,14 +68,13 @@ def _of_lines(place: Place, context: int) -> Passage:
     before = place.before[-context:] if context else ()
     rows = [row.expandtabs(4)[:_WIDEST_CODE] for row in (*before, place.code, *place.after[:context])]
     width = len(str(place.line + context))
-    spans: list[tuple[str, Tone]] = []
+    numbered: list[list[Span]] = []
     for line, row in enumerate(textwrap.dedent("\n".join(rows)).split("\n"), place.line - len(before)):
         is_marked = line == place.line and context
-        spans.append((f"{'>' if is_marked else ' '} {line:{width}}  ", "strong" if is_marked else "faint"))
+        number: Span = (f"{'>' if is_marked else ' '} {line:{width}}  ", "strong" if is_marked else "faint")
         coloured = [span for passage in passages.of_code(row) for span in passage.spans]
-        spans += [(row, "new")] if is_marked else coloured
-        spans.append(("\n", "plain"))
-    return Passage(*spans[:-1], inset=True)
+        numbered.append([number, (row, "new")] if is_marked else [number, *coloured])
+    return passages.of_rows(numbered)
 
 
 def _of_values(stop: Stop) -> list[Passage]:
