@@ -18,7 +18,7 @@ from semobj.source.cells import cells, source_of
 from semobj.source.locate import declared_fields, definitions_near, module_of
 from semobj.source.ownership import is_user_module
 from semobj.source.ranking import Embed, by_words, relevance
-from semobj.source.syntax import parsed
+from semobj.source.syntax import comment_above, parsed
 
 _LONGEST, _MOST_CLASSES, _MOST_EMBEDDED = 320, 12, 250
 _NEAREST_CLASSES = 4
@@ -131,7 +131,5 @@ def _statements(source: str, *, inside: bool) -> Iterator[str]:
         if is_secret_name(name):
             continue
         if name.isupper() or (inside and isinstance(node, ast.Assign | ast.AnnAssign | ast.FunctionDef)):
-            first = node.lineno - 1
-            while first and lines[first - 1].lstrip().startswith("#"):
-                first -= 1
-            yield textwrap.dedent("\n".join(lines[first : node.end_lineno]))
+            own = lines[node.lineno - 1 : node.end_lineno]
+            yield textwrap.dedent("\n".join([*comment_above(lines, node.lineno), *own]))

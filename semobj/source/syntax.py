@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import warnings
+from collections.abc import Sequence
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Loop = ast.For | ast.AsyncFor | ast.While
@@ -34,3 +35,11 @@ def span_of(node: ast.AST) -> tuple[int | None, ...]:
     return tuple(
         getattr(node, part, None) for part in ("lineno", "end_lineno", "col_offset", "end_col_offset")
     )
+
+
+def comment_above(lines: Sequence[str], line: int) -> Sequence[str]:
+    """Return the lines of comment that stand directly above a line."""
+    start = line - 1
+    while start and lines[start - 1].lstrip().startswith("#"):
+        start -= 1
+    return lines[start : line - 1]

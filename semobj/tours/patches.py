@@ -8,6 +8,7 @@ import textwrap
 from typing import NamedTuple
 
 from semobj.source.navigation.outline import Spot
+from semobj.source.syntax import comment_above
 
 _WIDEST_LINE = 160
 
@@ -51,9 +52,7 @@ def plain_note(spot: Spot) -> str:
     """Describe a line with its authors' own words where there are any, and else by what it does."""
     definition = spot.definition
     lines, statement = definition.source.lines, definition.statement_at(spot.line)
-    comment: list[str] = []
-    while (above := statement.start - len(comment) - 2) >= 0 and lines[above].lstrip().startswith("#"):
-        comment.insert(0, lines[above].strip("# \t"))
+    comment = [line.strip("# \t") for line in comment_above(lines, statement.start)]
     node = definition.node
     documented = isinstance(
         node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

@@ -128,7 +128,7 @@ class Navigator:
         meanings = self._names.resolve(here, (*mention.receiver, name))
         classes = self._names.classes_of(here, mention.receiver)
         live = list(dict.fromkeys(self._live_targets(here, mention))) if classes or not meanings else []
-        meanings = meanings or [found for cls in classes for found in self._names.member(cls, name)]
+        meanings = meanings or self._names.descend([*classes], [name])
         for holder, target in live:
             yield Link(origin, target.head, "live", name, len(live), holder=holder)
         for meaning in meanings:

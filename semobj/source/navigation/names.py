@@ -33,7 +33,11 @@ class Names:
             meanings = [where.holder]
         else:
             meanings = self._in_scope(where, head)
-        for name in rest:
+        return self.descend(meanings, rest)
+
+    def descend(self, meanings: list[Meaning], path: Sequence[str]) -> list[Meaning]:
+        """Follow a path of members from each meaning."""
+        for name in path:
             meanings = [found for meaning in meanings for found in self.member(meaning, name)]
         return meanings
 
@@ -73,11 +77,11 @@ class Names:
         """Return a class and its ancestors, each before its own bases."""
         if cls not in self._lineages:
             self._lineages[cls] = [cls]
-            inherited = [ancestor for base in self.bases(cls) for ancestor in self.lineage(base)]
+            inherited = [ancestor for base in self._bases(cls) for ancestor in self.lineage(base)]
             self._lineages[cls] = list(dict.fromkeys([cls, *inherited][::-1]))[::-1]
         return self._lineages[cls]
 
-    def bases(self, cls: Definition) -> list[Definition]:
+    def _bases(self, cls: Definition) -> list[Definition]:
         found: list[Meaning] = []
         for base in getattr(cls.node, "bases", ()):
             found += self.resolve(
@@ -110,7 +114,7 @@ class Names:
         match owner.node:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
                 made_by = self.resolve(owner, dotted(value.func if isinstance(value, ast.Call) else value))
-                return [found for one in made_by for found in self.member(one, name)]
+                return self.descend(made_by, [name])
         return []
 
     def _inherited(self, classes: list[Definition], name: str) -> list[Meaning]:
@@ -129,9 +133,7 @@ class Names:
         return list(dict.fromkeys(found))
 
     def _imported(self, module: str, name: str) -> list[Meaning]:
-        return self.module(f"{module}.{name}") or [
-            found for owner in self.module(module) for found in self.member(owner, name)
-        ]
+        return self.module(f"{module}.{name}") or self.descend(self.module(module), [name])
 
     def _imports_of(self, source: Source) -> dict[str, list[tuple[str, str]]]:
         """Return the module and member behind each imported name, wherever in the file it is imported."""

@@ -74,9 +74,7 @@ def _existing(name: str, codebase: Codebase) -> str:
 def _not_imported(name: str, codebase: Codebase) -> Definition | None:
     names = Names(codebase)
     top, *rest = re.split(r"[.:]", name.strip())
-    meanings = names.module(top)
-    for step in rest:
-        meanings = [found for meaning in meanings for found in names.member(meaning, step)]
+    meanings = names.descend(names.module(top), rest)
     return next((one for one in meanings if isinstance(one, Definition)), None)
 
 
