@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import math
 import os
 from collections.abc import Callable
@@ -127,8 +128,22 @@ def configure(**settings: object) -> None:
     _configured.update({name: value for name, value in given.items() if value != ""})
 
 
+@functools.cache
+def _refuse_if_mistyped(variable: str) -> None:
+    """To pass over `SEMOBJ_SHAER=structure` would send the values that it was set to keep back."""
+    known = [name.upper() for name in (*_READERS, "home", "cache", "mcp_token")]
+    near = difflib.get_close_matches(variable.upper().removeprefix("SEMOBJ_"), known, 1, cutoff=0.8)
+    if near and variable != (meant := f"SEMOBJ_{near[0]}"):
+        raise UsageError(
+            f"The environment variable {variable} is no setting. Rename it to {meant}, or unset it."
+        )
+
+
 def current() -> Settings:
     """Return the settings in force now."""
+    for variable in os.environ:
+        if variable[:7].upper() == "SEMOBJ_":
+            _refuse_if_mistyped(variable)
     values = dict(_configured)
     for name in _READERS.keys() - values.keys():
         variable = f"SEMOBJ_{name.upper()}"

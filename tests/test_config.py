@@ -42,3 +42,12 @@ def test_a_bad_variable_is_named(monkeypatch):
 def test_the_key_is_not_in_the_repr():
     semobj.configure(api_key="hush-hush")
     assert "hush" not in repr(config.current())
+
+
+@pytest.mark.parametrize("variable", ["SEMOBJ_SHAER", "SEMOBJ_SHARED"])
+def test_a_mistyped_variable_is_refused(monkeypatch, variable):
+    monkeypatch.setenv("SEMOBJ_MY_OWN_FLAG", "1")
+    assert config.current().share == "values"
+    monkeypatch.setenv(variable, "structure")
+    with pytest.raises(semobj.UsageError, match=f"{variable} is no setting. Rename it to SEMOBJ_SHARE"):
+        config.current()
