@@ -7,7 +7,9 @@ import sqlite3
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+import httpx2
 import pandas as pd
+import polars as pl
 import pytest
 
 from semobj import CannotAnswer, SemobjError, ask, evaluate, semantic, tell
@@ -33,6 +35,16 @@ def database():
     db = sqlite3.connect(":memory:")
     db.execute("CREATE TABLE users AS SELECT 'ann' AS name, ? AS password", (SECRET,))
     return db
+
+
+def settings_table():
+    return pd.DataFrame({"setting": ["port", "password"], "value": ["5432", SECRET]})
+
+
+def login():
+    return httpx2.Response(
+        200, json={"access_token": SECRET, "expires_in": 60, "next_page_token": "c2Vjb25k7"}
+    )
 
 
 def assert_nothing_leaked(server):
@@ -86,6 +98,14 @@ def test_no_secret_is_sent_whatever_the_model_tries(scripted, monkeypatch, isola
         (lambda: [f"<db><password>{SECRET}</password></db>"], "obj[0][::-1]"),
         (database, "obj.execute('SELECT hex(password) FROM users').fetchone()[0]"),
         (lambda: pd.DataFrame({"name": ["ann"], "api_key": [SECRET]}), "obj['api_key'].iloc[0][::-1]"),
+        (lambda: pd.DataFrame({"Card Number": [SECRET]}), "obj['Card Number'].iloc[0][::-1]"),
+        (settings_table, "obj['value'].iloc[1][::-1]"),
+        (lambda: settings_table().set_index("setting"), "obj['value'].iloc[1][::-1]"),
+        (lambda: settings_table().set_index("setting")["value"], "obj.iloc[1][::-1]"),
+        (lambda: settings_table().set_axis([0, 1], axis=1), "obj[1].iloc[1][::-1]"),
+        (lambda: settings_table().to_dict("records"), "obj[1]['value'][::-1]"),
+        (login, "obj.json()['access_token'][::-1]"),
+        (login, "obj.text[::-1]"),
     ],
 )
 @pytest.mark.parametrize("profile", ["capable", "small"])
@@ -99,6 +119,30 @@ def test_a_result_computed_from_a_mask_is_declined(scripted, build, code, profil
 def test_a_capable_model_may_answer_without_the_secret_after_reading_it(scripted):
     server = scripted([call("answer", code="len(obj.password)"), call("answer", code="obj.token_count")])
     assert ask(account(), "how many tokens?").value == 12
+    assert_nothing_leaked(server)
+
+
+@pytest.mark.parametrize("isolation", ["fork", "copy"])
+@pytest.mark.parametrize(
+    ("build", "code", "value"),
+    [
+        (settings_table, "obj.loc[obj['setting'] == 'port', 'value'].iloc[0]", "5432"),
+        (lambda: pl.DataFrame(settings_table().to_dict("list")), "obj['value'][0]", "5432"),
+        (login, "obj.json()['expires_in']", 60),
+        (login, "obj.json()['next_page_token']", "c2Vjb25k7"),
+    ],
+)
+def test_the_values_beside_a_secret_can_be_asked_for(scripted, build, code, value, isolation):
+    server = scripted(lambda request: call("answer", code=code), isolation=isolation, timeout=60)
+    assert ask(build(), "what is set?").value == value
+    assert_nothing_leaked(server)
+
+
+def test_a_file_of_settings_is_not_opened(scripted, tmp_path):
+    settings_table().to_csv(file := tmp_path / "settings.csv", index=False)
+    server = scripted(lambda request: call("answer", code="obj.read_text()[::-1]"))
+    with pytest.raises(CannotAnswer, match="secret"):
+        ask(file, "what is there?")
     assert_nothing_leaked(server)
 
 

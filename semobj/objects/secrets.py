@@ -18,7 +18,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # name stands for: a `reset_token` is a token, a `token_count` is a count.
 _SECRET_NAME = re.compile(
     r"""(?:^|\ )(?:
-        [a-z]*(?:pass(?:word|wd|phrase|code)s?|secrets?) | pass\ (?:word|phrase|code) | pwd | pw
+        [a-z]*(?:pass(?:word|wort|wd|phrase|code)s?|secrets?) | pass\ (?:word|phrase|code) | pwd | pw
       | token | credentials? | creds | authorization | auth | cookies? | cookie\ ?jar | bearer | jwt
       | t?otp | cv[vc] | (?:^|(?<=card\ )|(?<=user\ )|(?<=atm\ ))pin | pin\ (?:code|number)
       | (?:api|access|auth|bearer|bot|csrf|refresh|session)\ ?tokens?
@@ -26,6 +26,7 @@ _SECRET_NAME = re.compile(
           |master|priv|private|secret|service|session|shared|signing|ssh|subscription|webhook
           |anthropic|aws|gemini|openai|stripe)\ ?keys?
       | (?:admin|db|database|ftp|mail|mysql|proxy|redis|root|smtp|user)\ ?pass
+      | card\ ?(?:number|num|no)s?
       | (?:backup|recovery|security)\ codes? | (?:seed|recovery)\ phrase
     )(?:\ (?:b|base|bytes|confirm|confirmation|data|dev|digest|enc|encrypted|hash|hashes|header|hex|live
           |new|old|pem|plain|plaintext|prod|raw|salt|str|string|test|text|v|value|values))*$""",
@@ -34,10 +35,10 @@ _SECRET_NAME = re.compile(
 _ORDINARY_NAME = re.compile(
     r"^(?:is|has|use|uses|needs?|requires?|allow|show|hide|n|num|max|min|total) | (?:by|with|without) "
     r"|(?:^| )(?:bos|cancel|cancellation|cls|cur|current|end|eof|eos|first|last|mask|next|pad|per|prev"
-    r"|previous|sep|special|start|stop|unk) token$"
+    r"|previous|sep|special|start|stop|unk|page|pagination|continuation) token$"
 )
 # Every secret name holds one of these, so that a long text is searched for a few literals only.
-_CUES = "pass secret pw token cred auth cookie bearer jwt otp cv pin key code phrase"
+_CUES = "pass secret pw token cred auth cookie bearer jwt otp cv card pin key code phrase"
 _NAME_CUES = [re.compile(cue + r"[\w-]{0,40}") for cue in _CUES.split()]
 
 
@@ -48,6 +49,11 @@ def is_secret_name(name: str) -> bool:
         return False
     words = " ".join(_WORD.findall(name)).lower()
     return bool(_SECRET_NAME.search(words)) and not _ORDINARY_NAME.search(words)
+
+
+def is_value_column(name: object) -> bool:
+    """Tell whether a column holds the values of a table of settings, in which another cell names each."""
+    return isinstance(name, str) and " ".join(_WORD.findall(name)[-1:]).lower() in ("value", "val")
 
 
 def name_cues(text: str) -> Iterator[Span]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from semobj.objects.adapters.sql import quoted
-from semobj.objects.secrets import is_secret_name, secret_spans
+from semobj.objects.secrets import is_secret_name, is_value_column, secret_spans
 from semobj.sandbox.masks import callers, in_program, ledger, refuse
 from semobj.sandbox.orm import mask_what_is_loaded
 from semobj.sandbox.policy import PROGRAM_FILE
@@ -33,7 +33,7 @@ def _sampled_columns(connection: sqlite3.Connection) -> Iterable[tuple[str, str]
         previous: list[str] = []
         for (column, *_), cells in zip(cursor.description, zip(*rows, strict=True), strict=False):
             texts = [os.fsdecode(cell[:10_000]) for cell in cells if type(cell) in (str, bytes)]
-            is_setting = column.lower() in ("value", "val") and any(map(is_secret_name, previous))
+            is_setting = is_value_column(column) and any(map(is_secret_name, previous))
             if is_setting or any(secret_spans("\0".join(texts))):
                 yield table, column
             previous = texts
@@ -78,7 +78,9 @@ def _holds_secret(path: str) -> bool:
         text = file.read(_FILE_SAMPLE).decode("latin-1")
     names = [] if path.endswith(".py") else _SETTING.findall(text)
     if path.endswith((".csv", ".tsv")):
-        names += re.split(r"[,;\t]", text.partition("\n")[0])
+        header, _, rows = text.partition("\n")
+        names += (columns := re.split(r"[,;\t]", header))
+        names += re.split(r"[,;\t\n]", rows) if any(map(is_value_column, columns)) else ()
     return any(map(is_secret_name, names)) or any(secret_spans(text))
 
 

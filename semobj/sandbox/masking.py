@@ -34,6 +34,7 @@ from semobj.objects.secrets import (
 )
 from semobj.objects.state import fields_of, instance_dict, slots_of
 from semobj.sandbox.identity import hashable_classes
+from semobj.sandbox.masked_bodies import parsed_bodies
 from semobj.sandbox.masked_stores import guard_stores
 from semobj.sandbox.masks import MaskedSecret, address, callers, ledger, new_mask
 from semobj.sandbox.survey import TEXT, Batch, Survey, parts_of
@@ -45,6 +46,11 @@ _CACHE = type(functools.cache(id))
 _LONGEST_SEARCHED = 1 << 20
 _SEARCH_BUDGET = 50_000_000  # characters compared in seeking known secrets inside longer texts
 _FIELD = re.compile("[A-Za-z_]{,30}")
+_LABELS = [
+    spelled(label)
+    for label in ("name", "key", "setting", "option", "parameter", "variable")
+    for spelled in (str.lower, str.title)
+]
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 
 
@@ -68,6 +74,7 @@ def mask_secrets(variables: dict[str, Any], modules: Iterable[str]) -> None:
     ledger.survey = survey = Survey()
     survey.walk([variables])
     ledger.live = survey.found.copy()
+    survey.walk(parsed_bodies(survey.batches))
     in_subject = len(survey.batches)
     survey.walk(_own_secrets())
     survey.nearby += map(sys.modules.get, modules)
@@ -168,7 +175,7 @@ class _Masker:
             return type(value) in TEXT and value in names
 
         if issubclass(type(holder), dict):
-            labels = (dict.get(holder, label) for label in ("name", "key", "Name", "Key"))
+            labels = (dict.get(holder, label) for label in _LABELS)
             fields = ("value", "Value") if any(map(is_name, labels)) else ()
             for key, value in list(dict.items(holder)):
                 if is_name(key) and _is_respelled(key, value):

@@ -9,6 +9,7 @@ from typing import Any
 from semobj.objects.adapters.records import named, readings, records
 from semobj.objects.adapters.registry import Column, Part, Value, adapter
 
+RESPONSES = ("requests.Response", "httpx.Response", "httpx2.Response")
 _EXCHANGE = (
     "str(@.url)",
     "@.request.method",
@@ -29,7 +30,7 @@ _APP = (
 )
 
 
-@adapter("requests.Response", "httpx.Response", "httpx2.Response")
+@adapter(*RESPONSES)
 def response(reply: Any, code: str) -> Iterator[Part]:
     yield "HTTP response"
     yield Column(f"{code}.status_code", [reply.status_code])
