@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import sqlite3
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,17 @@ def guard_connection(connection: sqlite3.Connection) -> None:
             _rows(connection, "pragma temp_store = memory")
 
 
+def flush_privately() -> None:
+    """In a child, let a SQLAlchemy session flush to a copy, as it does before a query if it has edits."""
+
+    def before_flush(session: Any, *_: object) -> None:
+        if session.bind is not None and session.bind.dialect.driver == "pysqlite":
+            make_private(session.connection().connection.driver_connection)
+
+    if orm := sys.modules.get("sqlalchemy.orm"):
+        sys.modules["sqlalchemy.event"].listen(orm.Session, "before_flush", before_flush)
+
+
 def open_files_read_only() -> None:
     """In a child, have `sqlite3.connect` open files read-only, as no audit event shows its writes."""
 
@@ -78,20 +90,33 @@ def open_files_read_only() -> None:
     vars(sqlite3)["connect"] = vars(sqlite3.dbapi2)["connect"] = connect
 
 
-def image_of(connection: sqlite3.Connection, name: str) -> bytes:
-    """Return the bytes of a database, fit to be loaded into memory."""
-    image = connection.serialize(name=name)
+def _images(connection: sqlite3.Connection, names: Iterable[str]) -> dict[str, bytes]:
+    """Return the bytes of each database that is not empty, fit to be loaded into memory."""
+    filled = (name for name in names if _rows(connection, f'pragma "{name}".page_count')[0][0])
+    images = ((name, connection.serialize(name=name)) for name in filled)
     # These two bytes of the header say WAL mode, which a database in memory cannot have.
-    return image[:18] + b"\1\1" + image[20:]
+    return {name: image[:18] + b"\1\1" + image[20:] for name, image in images}
+
+
+def make_private(connection: sqlite3.Connection) -> None:
+    """Move a child's connection onto copies of its files in memory."""
+    in_transaction = connection.in_transaction
+    # One that was moved before has a name, but no path.
+    images = _images(connection, [name for name, file in _files(connection).items() if os.path.isabs(file)])
+    if images and in_transaction:
+        # Newer SQLite will not swap a database inside a transaction. The images hold its rows already,
+        # and the child's descriptors cannot write the rollback to the file.
+        with contextlib.suppress(sqlite3.Error):
+            connection.rollback()
+    for name, image in images.items():
+        connection.deserialize(image, name=name)
+    if in_transaction and not connection.in_transaction:
+        _rows(connection, "BEGIN")
 
 
 def reduce_connection(connection: sqlite3.Connection) -> tuple[Any, ...]:
     """Return how to pickle a connection as a private database, with its uncommitted rows."""
-    images = {
-        name: image_of(connection, name)
-        for name in _files(connection)
-        if _rows(connection, f'pragma "{name}".page_count')[0][0]
-    }
+    images = _images(connection, _files(connection))
     options = {name: getattr(connection, name) for name in _OPTIONS}
     statements = [f"pragma foreign_keys = {_rows(connection, 'pragma foreign_keys')[0][0]}"]
     statements += ["begin"] if connection.in_transaction else []

@@ -22,7 +22,12 @@ from semobj.errors import EvaluationError
 from semobj.objects.kinds import is_library_class, is_scalar_class, per_class
 from semobj.sandbox.audit import install_audit_hook
 from semobj.sandbox.child import NEEDS_PINS, Task, detach, failure, framed, outcome, perform
-from semobj.sandbox.databases import connections_among, guard_connection, open_files_read_only
+from semobj.sandbox.databases import (
+    connections_among,
+    flush_privately,
+    guard_connection,
+    open_files_read_only,
+)
 from semobj.sandbox.identity import reachable
 from semobj.sandbox.kernel import KernelGuards, die_with_parent, kernel_guards
 from semobj.sandbox.limits import Deadlocked, crashed, timed_out, total_memory
@@ -127,6 +132,7 @@ def _be_child(
             for connection in connections:
                 guard_connection(connection)
             open_files_read_only()
+            flush_privately()
             install_audit_hook(replaced)
         except Exception as error:
             reply = failure(

@@ -152,3 +152,14 @@ def test_unflushed_edits_and_unstored_instances_need_a_real_run(session):
     assert years(session) == [7, 2002, 2003]
     change = rehearse("obj.publication_year = 7", {"obj": Post()}, semobj.config.current())
     assert "no session has stored" in change.effects[0]
+
+
+@pytest.mark.parametrize("is_connected", [True, False])
+def test_a_question_sees_unflushed_edits_and_leaves_them_unflushed(session, is_connected):
+    if not is_connected:
+        session.bind.dispose()
+    session.add(pending := Post(publication_year=2003))
+    assert run("obj.query(type(next(iter(obj.new)))).count()", session) == 3
+    assert list(session.new) == [pending]
+    session.rollback()
+    assert years(session) == [2001, 2002]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -10,8 +9,8 @@ from typing import Any
 
 from semobj.changes.facets.base import ABSENT, Edit, Facet, Irreversible, Step, sampled
 from semobj.changes.facets.sqlite import PRAGMAS, SCHEMA, Row, Table, Tables, dump, restore
-from semobj.objects.secrets import HIDDEN, is_secret_name
-from semobj.sandbox.databases import image_of
+from semobj.objects.secrets import HIDDEN, is_secret_name, is_value_column
+from semobj.sandbox.databases import make_private
 
 _NO_TABLE = Table((), 1, {})
 _UNRECORDED = re.compile(
@@ -22,22 +21,8 @@ _UNRECORDED = re.compile(
 
 def prepare_rehearsal(connection: sqlite3.Connection, effects: list[str]) -> None:
     """Move a child's connection onto private copies of its files, and note statements that leave no rows."""
-    cursor = sqlite3.Cursor(connection)
     in_transaction = connection.in_transaction
-    images = {}
-    for _, name, file in cursor.execute("PRAGMA database_list").fetchall():
-        name = name.decode() if isinstance(name, bytes) else name
-        if file and cursor.execute(f'PRAGMA "{name}".page_count').fetchall() != [(0,)]:
-            images[name] = image_of(connection, name)
-    if images and in_transaction:
-        # Newer SQLite will not swap a database inside a transaction. The images hold its rows already,
-        # and the child's descriptors cannot write the rollback to the file.
-        with contextlib.suppress(sqlite3.Error):
-            connection.rollback()
-    for name, image in images.items():
-        connection.deserialize(image, name=name)
-    if in_transaction and not connection.in_transaction:
-        cursor.execute("BEGIN")
+    make_private(connection)
 
     def note(statement: str) -> None:
         if _UNRECORDED.match(statement) or (in_transaction and statement.strip().upper() == "ROLLBACK"):
@@ -52,7 +37,7 @@ def _cells(table: Table, row: Row) -> dict[str, Any]:
 
 def _is_secret(column: str, row: Row) -> bool:
     """In a table of settings it is another cell of the row that names the value."""
-    names = [column, *row] if column.lower() in ("value", "val") else [column]
+    names = [column, *row] if is_value_column(column) else [column]
     return any(type(name) is str and is_secret_name(name) for name in names)
 
 
