@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from semobj.objects import words
 from semobj.objects.grounding import normal
 from semobj.recipes import terms
+from semobj.recipes.notation import notations, notations_among
 from semobj.recipes.recipe import Recipe
 from semobj.recipes.shape import ABSENT, MARKS, MISSING, UNTIDY, Look, is_contents, kinds_in, place_name
 from semobj.tools.code import Code
@@ -44,7 +45,7 @@ class Inspection:
         for owner, fields in look.kinds.items():
             for field, kinds in fields.items():
                 texts = self.texts.get(place_name(owner, field), ())
-                kinds.update([UNTIDY] * (len(set(map(_folded, texts))) < len(texts)))
+                kinds.update([UNTIDY] * (len(set(map(_folded, texts))) < len(texts)), notations(texts, code))
 
     def homes(self) -> dict[str, list[str]]:
         """Say where each text is found that the program looks for. A guess that is found nowhere has none."""
@@ -114,10 +115,14 @@ class Inspection:
             if field not in then:
                 yield from [] if is_contents(field) else [f"{place} is new"]
                 continue
-            old, new, marks = then[field] - MARKS, kinds - MARKS, (kinds - then[field]) & MARKS
+            was_written, is_written = notations_among(then[field]), notations_among(kinds)
+            old, new = then[field] - MARKS - was_written, kinds - MARKS - is_written
+            marks = (kinds - then[field]) & MARKS
             is_read = place in self.look.texts
             if old and new and (new - old if is_read else old.isdisjoint(new)):
                 yield f"{place} held {' and '.join(sorted(old))}, and now holds {min(new - old)}"
+            elif was_written and is_written - was_written:
+                yield f"{place} has values now that are {min(is_written - was_written)}"
             elif is_read and marks & {MISSING, ABSENT} and not self._minds_missing(field):
                 yield f"{place} has missing values now"
             elif UNTIDY in marks and not _MINDS_CASE.search(self._code.text):

@@ -339,6 +339,35 @@ def test_dates_that_the_data_writes_in_another_way_ask_again(model, capsys, hold
     assert "now holds str like 9/9/9999" in capsys.readouterr().err
 
 
+AMOUNTS = "sum(float(re.sub(r'[^0-9.]', '', row['text'])) for row in obj)"
+MONTHS = "sum(int(row['text'][3:5]) for row in obj)"
+
+
+@pytest.mark.parametrize(
+    ("code", "alike", "value", "other", "said"),
+    [
+        (AMOUNTS, ["£1,200.50", "£3.00", "£7.25"], 1210.75, "(£1,000.00)", "written with ("),
+        (AMOUNTS, ["£1,200.50", "£3.00", "£7.25"], 1210.75, "£1.000,00", "written like 9,9"),
+        (AMOUNTS, ["£1,200.50", "£3.00", "£7.25"], 1210.75, "-£4.00", "written with -"),
+        (MONTHS, ["25/03/2024", "01/02/2024", "13/04/2024"], 9, "03/25/2024", "written month first"),
+    ],
+)
+def test_amounts_and_dates_in_another_notation_ask_again(model, capsys, code, alike, value, other, said):
+    model(code, call("decline", reason="unsure"))
+    rows = [{"text": text} for text in alike]
+    semantic(rows[:2]).total()
+    assert semantic(rows).total() == value
+    with pytest.raises(CannotAnswer):
+        semantic([*rows, {"text": other}]).total()
+    assert said in capsys.readouterr().err
+
+
+def test_labels_with_digits_are_no_notation(model):
+    server = model("float(len({row['plate'] for row in obj}))")
+    rows = [{"plate": plate} for plate in ("AB12", "CD34", "EF56", "GH78", "IJ90")]
+    assert (semantic(rows[:4]).plates(), semantic(rows).plates(), len(server.requests)) == (4, 5, 1)
+
+
 def test_a_choice_among_many_values_is_not_kept(model):
     lands = [*(f"Land {first}{second}" for first in "abcdef" for second in "uvwxyz"), "France", "Spain"]
     model("sum(order['land'] in ('France', 'Spain') for order in obj)")
