@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from semobj.changes.facets import facets_of
 from semobj.changes.facets.attributes import Attributes
-from semobj.changes.facets.base import ABSENT, LINES, Edit, Irreversible, Step
+from semobj.changes.facets.base import ABSENT, LINES, LOST, Edit, Irreversible, Step
 from semobj.changes.facets.hidden import Referents
 from semobj.changes.snapshot import Snapshot
 from semobj.objects.preview import preview
@@ -104,7 +104,7 @@ def _values(line: Line) -> list[str]:
 def _text(line: Line) -> str:
     verb = line.edit.verb
     values = "" if verb == COPIED else " -> ".join(_values(line))
-    return f"{path_text(line.path)}: {values if verb == 'changed' else f'{verb} {values}'}".rstrip()
+    return f"{path_text(line.path)}: {values if verb in ('changed', LOST) else f'{verb} {values}'}".rstrip()
 
 
 def render(lines: Sequence[Line]) -> str:

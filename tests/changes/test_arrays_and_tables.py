@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from semobj import config
+from semobj.changes.rehearsal import rehearse
 from semobj.errors import ChangeError
 
 pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword")
@@ -165,3 +167,10 @@ def test_many_cells_are_counted(tell):
 
 def test_resizing_in_place_is_an_effect(tell):
     assert "shape" in tell(np.zeros(4), "obj.resize(8, refcheck=False)").effects[0]
+
+
+def test_a_long_diff_shows_the_cells_that_became_missing():
+    table = pd.DataFrame({"n": [*map(str, range(300)), "soon", "later"]})
+    code = "import pandas\nobj['n'] = pandas.to_numeric(obj['n'], errors='coerce')"
+    change = rehearse(code, {"obj": table}, config.current())
+    assert "loc[*, 'n']: 2 became missing\n  loc[300, 'n']: 'soon' -> nan" in change.diff

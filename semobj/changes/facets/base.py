@@ -11,6 +11,7 @@ LINES = 30
 """A diff with more edits than this is summarised."""
 
 ABSENT: Any = object()
+LOST = "became missing"
 
 
 class Step(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from semobj.changes.alignment import NEW, same_items, token
 from semobj.changes.facets.arrays import differing_cells
-from semobj.changes.facets.base import WHOLE, Edit, Facet, Step, attribute, sampled
+from semobj.changes.facets.base import LOST, WHOLE, Edit, Facet, Step, attribute, sampled
 from semobj.objects.secrets import is_secret_name
 from semobj.sandbox.masks import MaskedSecret
 
@@ -144,9 +144,13 @@ class TableCells(Facet):
             old = {key: old[key].iloc[sources[kept]] for key in shared}
         for key in shared:
             was, now = old[key], new[key].iloc[kept]
-            for row, times in sampled(_differing_rows(was, now)):
-                step = _step(now if after.ndim == 1 else after.iloc[kept, :0], row, key[0])
-                yield Edit(step, "changed", was.iloc[row], now.iloc[row], times)
+            rows = _differing_rows(was, now)
+            # Among hundreds of converted values, the few that were lost must not pass unseen.
+            is_lost = now.iloc[rows].isna().to_numpy()
+            for verb, some in (("changed", rows[~is_lost]), (LOST, rows[is_lost])):
+                for row, times in sampled(some):
+                    step = _step(now if after.ndim == 1 else after.iloc[kept, :0], row, key[0])
+                    yield Edit(step, verb, was.iloc[row], now.iloc[row], times)
 
     def _row_edits(self, before: Any, after: Any, sources: Any) -> Iterator[Edit]:
         numpy = sys.modules["numpy"]
