@@ -73,6 +73,11 @@ def unit_of(values: Sequence[object]) -> str:
     return max(sizes, key=sizes.__getitem__, default="")
 
 
+def is_conversion(tidying: str) -> bool:
+    """Tell whether a tidy form reads numbers or dates."""
+    return "astype(float)" in tidying or "pd.to_datetime(" in tidying
+
+
 def date_forms(tidying: str) -> list[str]:
     """Return the formats by which a tidy form reads dates."""
     return re.findall(r"pd\.to_datetime\(.*?, format=('%[^']+')", tidying)

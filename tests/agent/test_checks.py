@@ -472,3 +472,28 @@ def test_the_newest_is_not_chosen_by_the_alphabet_and_its_field_is_given_if_aske
     assert "nothing of time" in tried(library, question, "max(books, key=lambda b: b.title)").objections
     newest = max((book for shelf in library.shelves for book in shelf.books), key=lambda book: book.bought)
     assert tried(library, question, "max(books, key=lambda b: b.bought)").value == newest.title
+
+
+@pytest.mark.parametrize(
+    ("code", "is_doubted"),
+    [
+        ("obj['paid'].max()", True),
+        ("obj.sort_values('day')['who'].iloc[-1]", True),
+        ("pd.to_datetime(obj['day'], format='mixed').max()", True),
+        ("pd.to_datetime(obj['day'], dayfirst=True).max()", False),
+        ("pd.to_datetime(obj['day'], format='%d/%m/%Y').max()", False),
+        ("obj['paid'].str.strip('$').astype(float).max()", False),
+        ("obj['paid'].nunique()", False),
+    ],
+)
+def test_amounts_and_dates_are_not_ordered_as_text(code, is_doubted):
+    frame = pd.DataFrame(
+        {"who": ["a", "b"], "paid": ["$9.00", "$10.00"], "day": ["01/12/2024", "25/03/2024"]}
+    )
+    bench = Workbench({"obj": frame}, config.current(), "which?", 2000)
+    assert ("Begin with" in try_program(code, Question("which?"), bench, mend=False).objections) == is_doubted
+
+
+def test_a_command_that_only_rebinds_its_subject_is_told_so():
+    frame = pd.DataFrame({"n": [1, 2]})
+    assert "inplace=True" in tried(frame, "drop ones", "obj = obj[obj['n'] > 1]", is_command=True).objections

@@ -7,14 +7,21 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from semobj.objects.sketch import Sketch
+from semobj.objects.sketch import Field, Sketch
 from semobj.objects.summary import NUMBERS_AS_TEXT
+from semobj.objects.tidying import date_forms, is_conversion
 from semobj.tools.code import Code, Finding, operand
+
+_ORDERING = "(max|min|idxmax|idxmin|sum|rank|between|sort_values)"
+_CONVERTS = re.compile(r"to_datetime|to_numeric|strptime|astype|float|Decimal")
 
 
 def check_spellings(code: Code, sketch: Sketch) -> Iterator[Finding]:
     if "pandas.NDFrame" in sketch.classes:
         yield from _searches(code)
+        for field in sketch.fields:
+            if is_conversion(field.tidying) and field.tidying not in code.text:
+                yield from _misread_column(code, field)
     else:
         yield from _numbers_as_text(code, sketch)
     if ".strip(" in code.text and re.search(r"\.(lower|upper|casefold|title)\(", code.text):
@@ -63,6 +70,26 @@ def _is_measured(node: ast.expr, code: Code) -> bool:
                 element is node and isinstance(outer, ast.Call) and ast.unparse(outer.func) in ("max", "min")
             )
     return False
+
+
+def _misread_column(code: Code, field: Field) -> Iterator[Finding]:
+    """Amounts and dates do not sort as text, and pandas takes the first number of a date for its month."""
+    forms, name = date_forms(field.tidying), re.escape(field.name)
+    column = rf"(\['{name}'\]|\.{name}\b)"
+    text = ast.unparse(code.tree)
+    is_ordered = re.search(
+        rf"{column}(\.(dropna\(\)\.)?{_ORDERING}\(| [<>])|sort_values\((by=)?\[?'{name}'", text
+    )
+    is_guessed = any(form.startswith("'%d") and "%m" in form for form in forms) and any(
+        re.search(column, written := ast.unparse(call))
+        and "%d" not in text
+        and (len(forms) > 1 or "dayfirst=True" not in written)
+        for call in code.nodes(ast.Call)
+        if ast.unparse(call.func).endswith("to_datetime")
+    )
+    if is_guessed or (is_ordered and not _CONVERTS.search(text)):
+        meant = f"dates written as {' or '.join(forms)}" if forms else "numbers written as text"
+        yield Finding(f"`{field.code}` holds {meant}. Begin with `{field.tidying}`.")
 
 
 def _searches(code: Code) -> Iterator[Finding]:

@@ -55,6 +55,14 @@ def check_copies(code: Code, sketch: Sketch) -> Iterator[Finding]:
     gathered = {loop.name: loop for loop in sketch.loops if loop.outer or not loop.is_list}
     for node in ast.walk(code.tree):
         match node:
+            case ast.Assign([ast.Name("obj")]):
+                example = (
+                    "obj.drop(index=..., inplace=True)"
+                    if "pandas.NDFrame" in sketch.classes
+                    else "obj[:] = ..."
+                )
+                advice = f"Assigning to `obj` changes nothing. Change it in place, as in `{example}`."
+                yield Finding(advice)
             case ast.Expr(ast.Call(ast.Attribute(ast.Subscript() as column), _, keywords) as call) if (
                 "pandas.DataFrame" in sketch.classes and any(keyword.arg == "inplace" for keyword in keywords)
             ):
