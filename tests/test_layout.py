@@ -22,7 +22,7 @@ LAYERS = [
     {"recipes"},
     {"api", "proxy", "conversation", "exchanges", "explaining"},
     {"display"},
-    {"frontends"},
+    {"frontends", "__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 APART = {"models": {"objects", "source"}} | {

@@ -31,9 +31,12 @@ class Question:
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
-            raise UsageError(
-                f'A question is text, not {type(self.text).__name__}. Write ask(obj, "how many?").'
+            kind, use = (
+                ("command", 'tell(obj, "sort it")')
+                if self.is_command
+                else ("question", 'ask(obj, "how many?")')
             )
+            raise UsageError(f"A {kind} is text, not {type(self.text).__name__}. Write {use}.")
         if not self.text.strip():
             raise UsageError(
                 'The question is empty. Say what you want, as in ask(obj, "how many are there?").'

@@ -126,12 +126,12 @@ def of_change(change: Change) -> list[Passage]:
     return [*of_diff(change.diff), *of_code(change.code), *usage, *of_state(change)]
 
 
-def of_state(change: Change, name: str = "") -> list[Passage]:
+def of_state(change: Change, name: str = "", undo: str = ".undo()") -> list[Passage]:
     """Say where a change stands and what can be done next. `name` is a variable that holds it."""
     consent = "allow_effects=True" if change.effects else ""
     state = {
         "pending": f"Not applied. {name}.apply({consent}) makes this change.",
-        "applied": f"Applied. {name}.undo() takes it back{', apart from its effects' * bool(consent)}.",
+        "applied": f"Applied. {undo} takes it back{', apart from its effects' * bool(consent)}.",
         "undone": "Undone.",
     }
     return [] if change.empty else [Passage((state[change.state], "strong"))]

@@ -91,7 +91,7 @@ class SemobjMagics(Magics):
 
             %tell orders cancel the spring items
             orders ! cancel the spring items       the same
-            _.undo()
+            %ask orders /undo
 
         With no one to ask, nothing is applied.
         """
@@ -104,7 +104,8 @@ class SemobjMagics(Magics):
         from semobj.display.passages import of_state
 
         keep(self.shell, change)
-        chat.show(of_state(change, "_"))
+        # A look at the result would put something else into `_`.
+        chat.show(of_state(change, "_", f"%ask {chat.place.name} /undo"))
         return change if cell is None else None
 
     @no_var_expand

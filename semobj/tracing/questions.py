@@ -17,6 +17,7 @@ from semobj.source.syntax import FunctionNode
 from semobj.tracing.branches import branches, obstacle
 from semobj.tracing.example import Example, names_in_force
 from semobj.tracing.functions import functions_of, live_functions, place_of
+from semobj.tracing.probes import normal
 from semobj.tracing.probing import function_named
 from semobj.tracing.recording.histories import Fact, histories
 from semobj.tracing.recording.studying import study
@@ -134,12 +135,12 @@ class Record:
         return (ran and live_functions([ran]).get(ran)) or function_named(given, self._namespace)
 
     def _about(self, aspect: str, expression: str, function: object, headline: str) -> Report:
-        if not isinstance(expression, str) or not expression.strip():
+        if not isinstance(expression, str) or not normal(expression := expression.strip().strip("`")):
             raise UsageError(
                 'Name a variable, field or expression as text, such as "qty" or "cart.discount".'
             )
         found = self._definition(function)[0] if function else None
-        facts = self._history(expression.strip(), found)[aspect]
+        facts = self._history(expression, found)[aspect]
         return Report(headline if facts else f"The run shows no {aspect} of {expression}.", tuple(facts))
 
     def _recorded(self, expression: str, function: Function | None) -> dict[str, list[Fact]]:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from semobj.frontends.cli import main
@@ -63,3 +66,10 @@ def test_a_refused_download_has_an_exit_status_of_its_own(monkeypatch):
 
     monkeypatch.setattr("semobj.models.embedded.download.fetch_default", refused)
     assert main(["demo"]) == 3
+
+
+def test_the_package_runs_as_a_module():
+    ran = subprocess.run(
+        [sys.executable, "-m", "semobj", "docter"], capture_output=True, text=True, check=False
+    )
+    assert (ran.returncode, "Did you mean semobj doctor?" in ran.stderr) == (2, True)

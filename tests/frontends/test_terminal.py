@@ -52,13 +52,15 @@ def test_a_session_in_a_terminal(model):
         assert "Traceback" not in terminal.before
         type_in("print('assigned', 'x' in dir())", "assigned False")
 
-        for reply, outcome, first in [("n", "Not applied.", 10), ("y", "Applied.", 11)]:
+        for reply, outcome, first in [("n", "Not applied.", 10), ("y", "Applied. %ask rows /undo", 11)]:
             model.script(call("change", code="obj[0][0] += 1"))
             type_in("rows ! add one to the first", "\x1b[31m10\x1b[0m -> \x1b[32m11", "Apply? [y/N]")
             terminal.sendline(reply)
             terminal.expect_exact(outcome)
             type_in("print('first', rows[0][0])", f"first {first}")
-        type_in("_.undo(); print('first', rows[0][0])", "first 10")
+        type_in("len(rows) + 100", "Out")
+        type_in("%ask rows /undo", "Undone:")
+        type_in("print('first', rows[0][0])", "first 10")
 
 
 def test_a_script_with_no_terminal(model):

@@ -254,6 +254,12 @@ def test_a_fix_and_an_expected_value_are_kept_apart_from_what_was_observed(payin
     assert summary == "The sum is 12.5. The model's proposal, not tested: Read commas, to get 19.9."
 
 
+def test_an_explanation_may_quote_a_text_with_a_thousands_separator(paying, scripted):
+    paying["bills"]["rent"] = "1,740"
+    scripted([call("conclude", function="parse", line=3, explanation="It cannot read '1,740'.")])
+    assert why(paying).summary == "It cannot read '1,740'."
+
+
 REPEATING = """\
 class Basket:
     items = []

@@ -139,6 +139,13 @@ def test_who_changed_a_field(store, isolated):
     assert "`cart.lines.append(line)` with (1.5, 10)" in facts(day.changes("cart.lines"))[1][2]
 
 
+def test_a_field_may_stand_in_backticks_and_must_be_an_expression(store):
+    day = semobj.record("day(cart)", store)
+    assert facts(day.changes("`cart.discount`")) == facts(day.changes("cart.discount")) != []
+    with pytest.raises(semobj.UsageError, match="Name a variable"):
+        day.changes("cart::discount")
+
+
 def test_a_change_inside_a_library_is_found():
     run = semobj.record("logger.setLevel('INFO')", {"logger": logging.Logger("own")})
     assert [(one.function, one.text) for one in run.changes("logger.level").facts] == [

@@ -80,8 +80,8 @@ class Evidence:
 
     def unobserved(self, explanation: str) -> list[str]:
         """Return the values that an explanation quotes and that no run has shown."""
-        seen = "\n".join(self.seen)
-        numbers = {float(one) for one in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", _without_separators(seen))}
+        seen = _without_separators("\n".join(self.seen))
+        numbers = {float(one) for one in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", seen)}
         missing = []
         for found in _LITERAL.finditer(_without_separators(_LINE_NUMBER.sub("", explanation))):
             text = next(one for one in found.groups() if one is not None)
