@@ -142,7 +142,7 @@ def _using(work: Callable[[sqlite3.Connection], T], nothing: T, *, writing: bool
 def _transaction(file: Path, work: Callable[[sqlite3.Connection], T], nothing: T, writing: bool) -> T:
     # Even a reader must be able to write, to roll back what a killed writer left half done.
     address = f"{file.as_uri()}?mode={'rwc' if writing else 'rw'}"
-    connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+    connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
     with contextlib.closing(connection) as database:
         database.execute("PRAGMA secure_delete = ON")
         database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
