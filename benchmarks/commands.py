@@ -26,14 +26,14 @@ def run_case(case, model):
     def view(of=subject):
         try:
             return scoring.evaluate(case.view, of)
-        except (AttributeError, LookupError, TypeError):  # a wrong change can break the subject's shape
+        except AttributeError, LookupError, TypeError:  # a wrong change can break the subject's shape
             return object()
 
     original, meter, events = view(), questions.MeteredModel(model), []
     started = time.monotonic()
     try:
         change = finish(Conversation(subject, model=meter).telling(case.text), events.append)
-    except (CannotAnswer, BudgetExceeded):
+    except CannotAnswer, BudgetExceeded:
         change = None
     figures = meter.figures(time.monotonic() - started)
     verdict, unharmed = "declined", view() == original

@@ -58,7 +58,7 @@ class Parcel:
     number: int
     state: str
     grams: float
-    after: "Parcel | None" = dataclasses.field(repr=False)
+    after: Parcel | None = dataclasses.field(repr=False)
 
 
 @dataclasses.dataclass

@@ -78,7 +78,7 @@ def run_turn(case, question, conversation, meter):
     meter.reset()
     try:
         value = finish(conversation.asking(question), events.append).value
-    except (CannotAnswer, BudgetExceeded):
+    except CannotAnswer, BudgetExceeded:
         value = scoring.DECLINED
     figures = meter.figures(time.monotonic() - started)
     steps = [vars(event) for event in events if isinstance(event, Step)]

@@ -3,8 +3,6 @@
 The agent is imported where it is needed, so that a script which only replays recipes does not wait for it.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace

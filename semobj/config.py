@@ -1,7 +1,5 @@
 """Settings: from `configure`, else from `SEMOBJ_<NAME>`, else the default."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import math
@@ -12,6 +10,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from semobj.errors import UsageError
+
+LONGEST_WAIT = 1_000_000
+"""In seconds. People write a huge number for "no limit", and the system's `poll` overflows at 24 days."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +72,7 @@ def _number(wanted: str, fits: Callable[[float], bool]) -> Callable[[Any], float
     def read(value: Any) -> float:
         try:
             number = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(wanted) from None
         if isinstance(value, bool) or not fits(number):
             raise ValueError(wanted)
@@ -80,7 +81,11 @@ def _number(wanted: str, fits: Callable[[float], bool]) -> Callable[[Any], float
     return read
 
 
-_seconds = _number("a number of seconds above 0", lambda number: 0 < number < math.inf)
+def _seconds(value: object) -> float:
+    return min(
+        _number("a number of seconds above 0", lambda number: 0 < number < math.inf)(value), LONGEST_WAIT
+    )
+
 
 _READERS: dict[str, Callable[[Any], object]] = {
     "model": _text,

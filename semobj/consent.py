@@ -1,7 +1,5 @@
 """Asking the user yes or no."""
 
-from __future__ import annotations
-
 import builtins
 import sys
 from types import BuiltinFunctionType

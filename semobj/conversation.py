@@ -1,7 +1,5 @@
 """Conversations: questions and commands to one subject, and their answers."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Generator, Iterator

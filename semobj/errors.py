@@ -1,7 +1,5 @@
 """Every error that semobj raises on purpose. A message names the cause and the next step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The record of a conversation, and its saved form. It holds text only, and a file holds no secret."""
 
-from __future__ import annotations
-
 import base64
 import dataclasses
 import os

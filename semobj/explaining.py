@@ -1,7 +1,5 @@
 """Questions about code, which are answered with a tour."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 from semobj import config

@@ -1,17 +1,12 @@
 """Running a generator that reports its progress and then returns a result."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Generator, Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Other = TypeVar("Other")
-Result = TypeVar("Result")
 
 
-def finish(work: Generator[Item, None, Result], observe: Callable[[Item], object] | None = None) -> Result:
+def finish[Item, Result](
+    work: Generator[Item, None, Result], observe: Callable[[Item], object] | None = None
+) -> Result:
     """Run the work to its end, handing each item to `observe`. If that raises, the work is closed."""
     with contextlib.closing(work):
         while True:
@@ -24,7 +19,7 @@ def finish(work: Generator[Item, None, Result], observe: Callable[[Item], object
                 observe(item)
 
 
-def relay(
+def relay[Item, Result, Other](
     work: Generator[Item, None, Result], convert: Callable[[Item], Iterable[Other]]
 ) -> Generator[Other, None, Result]:
     """Like `yield from work`, but yield what `convert` makes of each item."""

@@ -1,7 +1,5 @@
 """Keeping text from objects and models from acting on a terminal."""
 
-from __future__ import annotations
-
 import unicodedata
 
 

@@ -1,7 +1,5 @@
 """Semantic messages: calls of methods that nobody wrote."""
 
-from __future__ import annotations
-
 import difflib
 from typing import Any
 
@@ -55,7 +53,7 @@ class SemanticProxy:
         subject = unwrap(self)
         try:
             return getattr(subject, name)
-        except (AttributeError, KeyError):  # a `__getattr__` over a dict often lets the second escape
+        except AttributeError, KeyError:  # a `__getattr__` over a dict often lets the second escape
             # A property that fails is a real attribute with a real error.
             if not _may_be_message(name) or hasattr(type(subject), name):
                 raise

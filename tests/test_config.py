@@ -2,6 +2,7 @@ import pytest
 
 import semobj
 from semobj import config
+from tests.loopback import call
 
 
 def test_configure_wins_over_the_environment_until_it_is_reset(monkeypatch):
@@ -37,6 +38,11 @@ def test_a_bad_variable_is_named(monkeypatch):
     monkeypatch.setenv("SEMOBJ_MAX_COST", "lots")
     with pytest.raises(semobj.UsageError, match="SEMOBJ_MAX_COST must be a number"):
         config.current()
+
+
+def test_huge_time_limits_work_as_none(scripted):
+    scripted([call("answer", code="len(obj)")], timeout=1e12, max_seconds=1e12)
+    assert semobj.ask([1, 2], "how many?").value == 2
 
 
 def test_the_key_is_not_in_the_repr():

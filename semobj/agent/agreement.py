@@ -1,7 +1,5 @@
 """Whether two programs gave the same answer. It runs in the user's process, so it calls no user code."""
 
-from __future__ import annotations
-
 import datetime
 import math
 import numbers

@@ -1,7 +1,5 @@
 """The words that a model is given: policies from the prompt files, and notes on one question."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A small model's answers in words. It cannot browse, so semobj shows it what bears most."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json

@@ -1,7 +1,5 @@
 """Driving a small model: it writes whole programs, one way after another, until one can be trusted."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 from collections.abc import Sequence

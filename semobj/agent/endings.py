@@ -1,7 +1,5 @@
 """Carrying out the calls with which a model ends its work. What fails is a blocked proposal."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from semobj.agent import explanation, judging, toolbox

@@ -1,7 +1,5 @@
 """What the agent reports while it works. Every text in an event is untrusted: show it as text."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

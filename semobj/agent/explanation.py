@@ -1,7 +1,5 @@
 """Answers in words, and the check that all code in them has been run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass

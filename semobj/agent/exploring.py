@@ -1,7 +1,5 @@
 """Driving a capable model: it calls tools freely, under the same checks as any other."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from collections.abc import Sequence

@@ -5,8 +5,6 @@ sign is enough for a doubt, so each scales the program's vote. The factors come 
 the development cases.
 """
 
-from __future__ import annotations
-
 import ast
 import difflib
 import re

@@ -1,7 +1,5 @@
 """Choosing the way to an answer for a small model, which is offered no tools to choose among."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import re

@@ -1,11 +1,9 @@
 """One question in hand: what every way of answering it works with."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from semobj.agent import briefing
 from semobj.agent.events import Event, Status, Step, Text
@@ -18,7 +16,7 @@ from semobj.models.protocol import Delta, Message, Model, Reply, Request
 from semobj.objects.secrets import redact
 from semobj.tools.workbench import Workbench
 
-Work: TypeAlias = Generator[Event, None, Proposal]
+type Work = Generator[Event, None, Proposal]
 
 
 @dataclass(frozen=True)

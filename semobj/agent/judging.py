@@ -1,12 +1,9 @@
 """Questions of judgement: the model reads a collection in batches, to choose from it or to sum it up."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections import Counter
 from collections.abc import Generator, Sequence
-from typing import TypeAlias
 
 from semobj.agent import explanation
 from semobj.agent.events import Event
@@ -18,7 +15,7 @@ from semobj.models.budget import Budget
 from semobj.objects import words
 from semobj.tools.items import Items, read_items, repeats_choice
 
-_Verdicts: TypeAlias = Generator[Event, None, list[str] | None]
+type _Verdicts = Generator[Event, None, list[str] | None]
 """Ends with the texts that fit, or with None if one got no verdict, since that does not count as read."""
 _VERDICT = re.compile(r"^\W*(\d+)\W+(yes|no)\b", re.IGNORECASE | re.MULTILINE)
 

@@ -5,8 +5,6 @@ found it. Unless the model is sure, the weight also depends on how well the prog
 A decline votes against all results.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

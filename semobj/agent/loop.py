@@ -1,7 +1,5 @@
 """The agent's one loop: ask the model, run its calls, and stop when the strategy accepts an answer."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How each kind of model is driven."""
 
-from __future__ import annotations
-
 from semobj.agent.drafting import Drafting
 from semobj.agent.exploring import Exploring
 from semobj.agent.strategy import Attempt, Profile, Reading

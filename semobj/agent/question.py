@@ -1,7 +1,5 @@
 """A question, a semantic message or a command, in the form that the agent works on."""
 
-from __future__ import annotations
-
 import keyword
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

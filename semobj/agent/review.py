@@ -4,8 +4,6 @@ Away from the sketch, where it need not make do with what is listed, the model c
 is not what the question asks about.
 """
 
-from __future__ import annotations
-
 import re
 
 from semobj.agent import briefing

@@ -1,7 +1,5 @@
 """Telling what kind of answer a question's words ask for. Whatever is in doubt asks for data."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Literal

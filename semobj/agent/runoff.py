@@ -4,8 +4,6 @@ A small model cannot say which program is better. But made to write the question
 is surprised by the words that the program passed over.
 """
 
-from __future__ import annotations
-
 import json
 
 from semobj.agent import briefing

@@ -5,8 +5,6 @@ first line of the right kind of loop, it only has to choose fields. Two shapes a
 programs, whose agreement says more than two samples of one.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

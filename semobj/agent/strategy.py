@@ -1,7 +1,5 @@
 """What the loop needs from a way of driving a model, and the data that tunes one."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

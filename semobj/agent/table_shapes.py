@@ -3,8 +3,6 @@
 Columns and operations are given, so the model only has to pick among those that suit the question.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

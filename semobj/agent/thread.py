@@ -1,7 +1,5 @@
 """What a small model is told of the turns before a question, so that a follow-up has little to get wrong."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

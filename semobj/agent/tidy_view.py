@@ -1,7 +1,5 @@
 """Letting a small model see untidy columns as tidy. Its program then begins by making them so."""
 
-from __future__ import annotations
-
 import re
 
 from semobj.objects.sketch import Field, Sketch

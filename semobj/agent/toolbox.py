@@ -1,7 +1,5 @@
 """The tools as a model is told of them, and reading its calls."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import re
@@ -96,7 +94,7 @@ def tools_on(bench: Workbench, question: Question) -> dict[str, Callable[..., An
 
 def spec_of(name: str, tool: Callable[..., Any]) -> ToolSpec:
     parameters = inspect.signature(tool).parameters.values()
-    properties = {p.name: {"type": "integer" if p.annotation == "int" else "string"} for p in parameters}
+    properties = {p.name: {"type": "integer" if p.annotation is int else "string"} for p in parameters}
     required = [p.name for p in parameters if p.default is p.empty]
     schema = {"type": "object", "properties": properties, "required": required}
     return ToolSpec(name, " ".join((tool.__doc__ or "").split()), schema)
@@ -124,11 +122,11 @@ def arguments_of(call: ToolCall, tools: dict[str, Callable[..., Any]]) -> dict[s
     try:
         given = json.loads(call.arguments or "{}", strict=False)
         arguments = {
-            name: int(given[name]) if parameter.annotation == "int" else str(given[name])
+            name: int(given[name]) if parameter.annotation is int else str(given[name])
             for name, parameter in parameters.items()
             if given.get(name) is not None
         }
         inspect.signature(tools[call.name]).bind(**arguments)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise UsageError(f"{call.name} takes a JSON object with {', '.join(parameters)}.") from None
     return arguments

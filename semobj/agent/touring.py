@@ -1,7 +1,5 @@
 """A guided tour of the subject's source, as the answer to a question in a conversation."""
 
-from __future__ import annotations
-
 import os
 
 from semobj.agent.events import Status

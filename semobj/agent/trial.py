@@ -1,7 +1,5 @@
 """Trying a proposed answer: run it in isolation, check it, and mend what is mechanical."""
 
-from __future__ import annotations
-
 import dataclasses
 import textwrap
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Having the embedded model read a subject's sketch while its question is still being typed."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import os

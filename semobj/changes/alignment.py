@@ -1,7 +1,5 @@
 """Telling which items of a sequence were kept, in time that grows no faster than sorting."""
 
-from __future__ import annotations
-
 import functools
 import operator
 from bisect import bisect_left

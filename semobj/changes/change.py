@@ -1,7 +1,5 @@
 """A rehearsed change, which can be applied once and undone once."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """The text of a change: a line for each edit, or a summary when there are many."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """Noticing changes to module globals, which no change can replay or undo."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Iterator

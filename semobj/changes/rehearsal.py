@@ -1,7 +1,5 @@
 """Turning code into a `Change`, by running it in isolation."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import re

@@ -1,7 +1,5 @@
 """Moving live objects from one state to another, all of them or none."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable
 

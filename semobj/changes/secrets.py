@@ -1,7 +1,5 @@
 """Carrying secrets into new objects, as in `{**settings, "debug": True}`, without their leaving home."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

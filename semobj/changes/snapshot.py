@@ -1,7 +1,5 @@
 """A shallow record of every object in a graph, against which the graph can be compared later."""
 
-from __future__ import annotations
-
 import functools
 import logging
 import sys

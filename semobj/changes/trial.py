@@ -1,7 +1,5 @@
 """The isolated half of a rehearsal: record the objects, run the code, and say what became different."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import importlib

@@ -1,7 +1,5 @@
 """An answer, and a whole exchange, as passages."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

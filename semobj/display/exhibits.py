@@ -1,7 +1,5 @@
 """Passages that a medium can do better than text: tables and pictures. Their text serves everywhere else."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, Literal
 

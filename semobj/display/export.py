@@ -1,7 +1,5 @@
 """A conversation as a Markdown or HTML document."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Passages as HTML that needs no script and no style sheet, since a reopened notebook may get neither."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Iterable
 from html import escape

@@ -1,7 +1,5 @@
 """A transcript in a notebook: one output that is redrawn during the work, and then the outcome."""
 
-from __future__ import annotations
-
 import base64
 import itertools
 import time

@@ -1,7 +1,5 @@
 """What a person is shown, for any medium. All text is made harmless here, and is never read as markup."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterable

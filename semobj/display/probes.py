@@ -1,7 +1,5 @@
 """A run with probes: the source with its values beside it, and a log in the order of execution."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence

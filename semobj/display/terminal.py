@@ -1,7 +1,5 @@
 """Passages and transcripts in a terminal, or as plain text where output is redirected."""
 
-from __future__ import annotations
-
 import math
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """The passages of a tour: its summary, its stops, and each step of a walkthrough."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 

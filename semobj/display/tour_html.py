@@ -4,8 +4,6 @@ Each step holds the next inside a closed `<details>`. The style sheet turns thos
 shows one step at a time. An untrusted notebook loses it, and there the steps unfold below one another.
 """
 
-from __future__ import annotations
-
 from semobj.display import tour as parts
 from semobj.display.html import html
 from semobj.tours.tour import Stop, Tour

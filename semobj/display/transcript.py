@@ -1,7 +1,5 @@
 """The running account of one question or command."""
 
-from __future__ import annotations
-
 import dataclasses
 import time
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """An object's fields as a tree."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Iterator, Mapping

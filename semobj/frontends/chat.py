@@ -1,7 +1,5 @@
 """One user's conversations, and the object that they are talking to. Every front end drives this."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections import deque

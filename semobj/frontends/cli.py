@@ -1,7 +1,5 @@
 """The `semobj` command."""
 
-from __future__ import annotations
-
 import difflib
 import importlib.metadata
 import os

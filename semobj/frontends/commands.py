@@ -1,7 +1,5 @@
 """The slash commands. A command's docstring is its help."""
 
-from __future__ import annotations
-
 import difflib
 import keyword
 import re

@@ -1,7 +1,5 @@
 """`ask` in pdb, and so in all that derives from it: ipdb, `%debug` and pytest's debugger."""
 
-from __future__ import annotations
-
 import contextlib
 import pdb
 import re
@@ -69,7 +67,11 @@ def _is_python(debugger: Any, question: str) -> bool:
     """Tell whether the line is about a variable named `ask`."""
     if not syntax.parse(debugger.lastcmd):
         return False
-    return "ask" in _locals(debugger) or "ask" in debugger.curframe.f_globals or question.startswith("=")
+    return (
+        "ask" in debugger.curframe.f_locals
+        or "ask" in debugger.curframe.f_globals
+        or question.startswith("=")
+    )
 
 
 def _talk(chat: Chat, question: str) -> None:
@@ -91,18 +93,13 @@ def _talk(chat: Chat, question: str) -> None:
 def _chat(debugger: Any) -> Chat:
     """Return the conversation for this stop and frame."""
     frame = debugger.curframe
-    if sys.version_info < (3, 13):
-        import ctypes
-
-        # Reading `f_locals` would otherwise take back what the user has assigned at the prompt.
-        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))
     chats: dict[int, Chat] = vars(debugger).setdefault("_semobj_chats", {})
     if debugger.curindex not in chats:
         stack = debugger.stack[: debugger.curindex + 1]
         shell = getattr(debugger, "shell", None)
         error = _error_in(frame)
         place = Place(frame.f_code.co_name, as_traceback(stack) if error is None else error, "")
-        chats[debugger.curindex] = Chat(place, shell if is_notebook(shell) else None, _locals(debugger))
+        chats[debugger.curindex] = Chat(place, shell if is_notebook(shell) else None, frame.f_locals)
     return chats[debugger.curindex]
 
 
@@ -116,14 +113,10 @@ def _error_in(frame: FrameType) -> BaseException | None:
     return None
 
 
-def _locals(debugger: Any) -> Any:
-    return debugger.curframe_locals if sys.version_info < (3, 13) else debugger.curframe.f_locals
-
-
 @contextlib.contextmanager
 def _untraced(debugger: Any) -> Iterator[None]:
     """Keep the debugger from stepping into semobj."""
-    monitor = getattr(debugger, "monitoring_tracer", None)  # Python 3.14's other way to trace
+    monitor = getattr(debugger, "monitoring_tracer", None)  # pdb's way to trace, where it has no `settrace`
     is_monitoring, tracer = monitor and monitor._enabled, sys.gettrace()
     if is_monitoring:
         debugger.stop_trace()

@@ -1,7 +1,5 @@
 """`semobj demo`: four questions to the configured model, each checked against the truth."""
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """`semobj doctor`: what is in use, what protects the user, and whether it works."""
 
-from __future__ import annotations
-
 import importlib.metadata
 import os
 import platform

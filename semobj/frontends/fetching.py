@@ -1,7 +1,5 @@
 """`semobj fetch` and `semobj remove`."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """The IPython extension. A startup file may load it, so the agent and rich wait until they are needed."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from pkgutil import resolve_name

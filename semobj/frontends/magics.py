@@ -1,7 +1,5 @@
 """`%ask`, `%tell` and `%why`."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

@@ -1,7 +1,5 @@
 """The MCP SDK is an optional extra."""
 
-from __future__ import annotations
-
 from semobj.errors import UsageError
 
 

@@ -1,7 +1,5 @@
 """An MCP server on loopback, in a thread of its own, that answers only those who have its token."""
 
-from __future__ import annotations
-
 import secrets
 import socket
 import threading

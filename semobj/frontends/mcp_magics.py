@@ -1,7 +1,5 @@
 """`%mcp`: serve a running shell's variables to a coding agent."""
 
-from __future__ import annotations
-
 import asyncio
 import concurrent.futures
 import json

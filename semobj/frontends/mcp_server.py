@@ -1,7 +1,5 @@
 """The agent's exploring tools as an MCP server, whichever transport carries it."""
 
-from __future__ import annotations
-
 import functools
 import importlib.metadata
 import json

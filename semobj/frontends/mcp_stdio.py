@@ -1,7 +1,5 @@
 """`semobj mcp module:object`: serve one object over standard input and output."""
 
-from __future__ import annotations
-
 import asyncio
 import difflib
 import importlib

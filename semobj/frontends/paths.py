@@ -1,7 +1,5 @@
 """Paths into an object, as people type them and as the prompt completes them. No user code runs."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import deque

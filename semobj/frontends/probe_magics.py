@@ -1,7 +1,5 @@
 """`%probe`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

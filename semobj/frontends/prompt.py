@@ -1,7 +1,5 @@
 """Conversation mode: the object's tree, and then a prompt."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterable, Iterator

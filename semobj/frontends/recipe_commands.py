@@ -1,7 +1,5 @@
 """`semobj recipes` and `%recipes`: the same commands in a shell and in IPython."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from semobj import recipes

@@ -1,7 +1,5 @@
 """`%recipes`."""
 
-from __future__ import annotations
-
 from IPython.core.magic import Magics, line_magic, magics_class, no_var_expand
 
 from semobj import config

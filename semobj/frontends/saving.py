@@ -1,7 +1,5 @@
 """The slash commands that write and read files. A command's docstring is its help."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

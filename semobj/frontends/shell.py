@@ -1,7 +1,5 @@
 """What every magic needs of IPython."""
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 import sys

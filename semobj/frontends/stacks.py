@@ -1,7 +1,5 @@
 """A halted stack as a subject, without the frames of whatever ran the user's code."""
 
-from __future__ import annotations
-
 import contextlib
 import traceback
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 Left alone, IPython takes `%ask shop what is this?` for a request for help on `this`.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 import tokenize
@@ -32,7 +30,7 @@ def parse(source: str) -> ast.Module | None:
     """Return the tree of valid Python, and None for anything else."""
     try:
         return ast.parse(source)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return None
 
 
@@ -115,5 +113,5 @@ def _rows_in_statement(rows: list[str]) -> int:
     try:
         tokens = tokenize.generate_tokens(iter(rows).__next__)
         return next((token.start[0] for token in tokens if token.type == tokenize.NEWLINE), len(rows))
-    except (tokenize.TokenError, SyntaxError):
+    except tokenize.TokenError, SyntaxError:
         return len(rows)

@@ -1,7 +1,5 @@
 """`%tour`, and the showing of any search that ends in a tour."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

@@ -1,7 +1,5 @@
 """Walking a tour in a terminal, with the keys."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

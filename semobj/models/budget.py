@@ -1,7 +1,5 @@
 """The limits on one question's steps, time and cost."""
 
-from __future__ import annotations
-
 import dataclasses
 import time
 

@@ -1,7 +1,5 @@
 """The Chat Completions API, as Ollama, LM Studio, vLLM, llama.cpp, Gemini and Anthropic speak it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Generator, Iterable
 from contextlib import AbstractContextManager

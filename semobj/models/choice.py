@@ -1,7 +1,5 @@
 """Choose the model: by explicit settings, else by OPENAI_API_KEY, else the embedded one."""
 
-from __future__ import annotations
-
 import functools
 import os
 from pathlib import Path

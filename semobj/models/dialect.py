@@ -1,7 +1,5 @@
 """What the two hosted APIs have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Generator, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The small local model that turns texts into vectors, by which source code is ranked."""
 
-from __future__ import annotations
-
 import functools
 import importlib.util
 import os

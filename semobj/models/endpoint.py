@@ -1,7 +1,5 @@
 """Where a hosted model is, and the key that may be sent there."""
 
-from __future__ import annotations
-
 import ipaddress
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """One HTTP exchange that ends at its deadline, on Ctrl-C, or when its reader loses interest."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import json
@@ -21,7 +19,7 @@ _END = object()
 
 def exchange(
     talk: Callable[[httpx2.Client], Iterable[Any]], deadline: float, *, use_proxy: bool
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Yield what `talk` yields, and raise `TimeoutError` once `time.monotonic()` passes `deadline`.
 
     A socket's time-out starts anew with every byte, so a trickling server would never meet it, and on

@@ -1,7 +1,5 @@
 """The model files that semobj downloads: finding, measuring and removing them."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

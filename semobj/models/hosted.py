@@ -1,7 +1,5 @@
 """A model behind an OpenAI-compatible server."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import time

@@ -1,7 +1,5 @@
 """Tell the user which model is in use and where their data goes."""
 
-from __future__ import annotations
-
 import sys
 
 from semobj.plaintext import visible

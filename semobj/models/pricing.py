@@ -1,7 +1,5 @@
 """What a request cost, by the server's usage and the price list that genai-prices ships."""
 
-from __future__ import annotations
-
 from semobj.models.dialect import Received
 from semobj.models.endpoint import Endpoint
 
@@ -24,5 +22,5 @@ def cost_of(received: Received, endpoint: Endpoint) -> float | None:
         return float(
             genai_prices.calc_price(usage, endpoint.model, provider_api_url=endpoint.url).total_price
         )
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return None

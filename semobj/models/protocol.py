@@ -1,7 +1,5 @@
 """What the agent says to a model and gets back, whichever server is behind it."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol

@@ -1,7 +1,5 @@
 """Make sense of a server's error response: adapt the request, wait and retry, or explain."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

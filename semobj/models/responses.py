@@ -1,7 +1,5 @@
 """OpenAI's Responses API. Nothing is stored on the server, so each request carries the whole history."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """Read what a model writes as plain text: its reasoning, its prose and its tool calls."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets

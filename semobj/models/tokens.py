@@ -1,7 +1,5 @@
 """Size a text in tokens, at once and without the network."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Reading what objects compute: properties, and the getters through which a library shows its data."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import time

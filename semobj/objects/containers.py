@@ -1,7 +1,5 @@
 """Sampling the members of containers, and telling a dict that is a record from one that is a map."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import deque
@@ -9,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Any
 
 from semobj.objects.adapters.registry import SAMPLE_SIZE, stride
-from semobj.objects.kinds import is_library_class, is_scalar
+from semobj.objects.kinds import DICTS, is_library_class, is_scalar
 from semobj.objects.state import fields_of
 
 _PLAIN = (list, tuple, set, frozenset, deque)
@@ -32,7 +30,7 @@ def is_collection(value: object, *, run_code: bool) -> bool:
 
 def is_mapping(value: object, *, run_code: bool) -> bool:
     cls = type(value)
-    return issubclass(cls, dict) or (run_code and issubclass(cls, Mapping))
+    return issubclass(cls, DICTS) or (run_code and issubclass(cls, Mapping))
 
 
 def sample(containers: Sequence[Collection[Any]]) -> tuple[list[Any], int]:

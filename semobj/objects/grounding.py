@@ -1,7 +1,5 @@
 """Finding a question's words among the values that an object really holds."""
 
-from __future__ import annotations
-
 import difflib
 import enum
 import re

@@ -1,7 +1,6 @@
 """Telling kinds of value apart without importing the libraries that define them."""
 
-from __future__ import annotations
-
+import builtins
 import datetime
 import enum
 import functools
@@ -12,10 +11,10 @@ import sysconfig
 import types
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import TypeVar
+from typing import Any
 
-T = TypeVar("T")
-
+DICTS: tuple[Any, ...] = (dict, getattr(builtins, "frozendict", dict))
+"""The second is new in Python 3.15, and is no subclass of the first."""
 _SCALARS = (
     *(str, bytes, bytearray, numbers.Number, types.NoneType, enum.Enum, PurePath, range, re.Pattern),
     *(datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo),
@@ -23,7 +22,7 @@ _SCALARS = (
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 
 
-def per_class(function: Callable[[type], T]) -> Callable[[type], T]:
+def per_class[T](function: Callable[[type], T]) -> Callable[[type], T]:
     """Cache a function of a class."""
     return functools.lru_cache(maxsize=1024)(function)
 

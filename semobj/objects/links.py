@@ -1,7 +1,5 @@
 """Finding fields that refer to other records by name, as a foreign key does."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

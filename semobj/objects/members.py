@@ -1,11 +1,10 @@
 """What a class offers beyond stored fields: its doc, properties and methods."""
 
-from __future__ import annotations
-
 import dis
 import inspect
 import itertools
 import re
+from annotationlib import Format, ForwardRef
 from collections.abc import Iterator
 from typing import Any
 
@@ -85,11 +84,16 @@ def gives_a_value(function: Any) -> bool:
     )
 
 
+def signature_of(function: Any) -> inspect.Signature:
+    """An annotation may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def call_form(name: str, function: Any, *, bound: bool = True) -> str:
     """Write a call with the function's first parameters."""
     try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
+        parameters = list(signature_of(function).parameters.values())
+    except TypeError, ValueError:
         return f"{name}(...)"
     if bound and not isinstance(function, staticmethod):
         parameters = parameters[1:]
@@ -104,12 +108,13 @@ def call_form(name: str, function: Any, *, bound: bool = True) -> str:
 def returned_by(function: Any) -> str:
     """Return the annotated type of the function's result, or "" when it has none."""
     try:
-        annotation = inspect.signature(function).return_annotation
-    except (TypeError, ValueError, NameError):
+        annotation = signature_of(function).return_annotation
+    except TypeError, ValueError:
         return ""
     if annotation is inspect.Signature.empty:
         return ""
-    return str(getattr(annotation, "__name__", annotation)).strip("'\"")
+    name = annotation.__forward_arg__ if isinstance(annotation, ForwardRef) else annotation
+    return str(getattr(name, "__name__", name)).strip("'\"")
 
 
 def bearing_on(question: str, functions: dict[str, Any], most: int) -> list[str]:

@@ -1,7 +1,5 @@
 """The shape of an object graph, as lines of the Python that reaches each part."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """What the members of one collection have in common."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Short text for any value. It can run the value's `repr`, so call it in isolation."""
 
-from __future__ import annotations
-
 import dataclasses
 import datetime
 import enum
@@ -10,12 +8,12 @@ from collections import deque
 from collections.abc import Iterable, Mapping, MappingView
 from typing import Any
 
-from semobj.objects.kinds import inherits_from_object, is_a, is_code, is_library_class, is_scalar
+from semobj.objects.kinds import DICTS, inherits_from_object, is_a, is_code, is_library_class, is_scalar
 from semobj.objects.secrets import redact
 from semobj.objects.state import fields_of, without_workings
 
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
-_SIZED = (str, bytes, list, tuple, set, frozenset, dict, deque)
+_SIZED = (str, bytes, list, tuple, set, frozenset, deque, *DICTS)
 
 
 def preview(value: object, limit: int = 600, *, structure_only: bool = False) -> str:
@@ -61,7 +59,7 @@ def _show(value: Any, room: int, depth: int) -> str:
         return _own_repr(value, room)
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         return _record(cls, dict(zip(value._fields, value, strict=True)), room, depth)
-    if issubclass(cls, dict):
+    if issubclass(cls, DICTS):
         entries = (f"{_show(k, 40, 0)}: {_show(v, room // 2, depth - 1)}" for k, v in value.items())
         return _joined(cls, entries, len(value), room if depth > 0 else 0)
     if issubclass(cls, list | tuple | set | frozenset | deque | MappingView):
@@ -100,8 +98,8 @@ def _joined(cls: type, entries: Iterable[str], count: int, room: int) -> str:
     if len(shown) < count:
         shown.append(f"... {count:,} in all")
     opening, closing = tuple(_BRACKETS.get(cls, "")) or (
-        f"{cls.__name__}({'{' * issubclass(cls, dict)}",
-        f"{'}' * issubclass(cls, dict)})",
+        f"{cls.__name__}({'{' * issubclass(cls, DICTS)}",
+        f"{'}' * issubclass(cls, DICTS)})",
     )
     if count == 0 and cls in (set, frozenset):
         return "set()"

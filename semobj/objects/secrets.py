@@ -1,7 +1,5 @@
 """Recognising secrets, by the name they stand under and by their look."""
 
-from __future__ import annotations
-
 import functools
 import os
 import re

@@ -1,7 +1,5 @@
 """The sketch: the shape of everything that a subject reaches, in a few hundred tokens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Showing the one record that a question names, where a model cannot be expected to know its fields."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import sys

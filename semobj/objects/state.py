@@ -1,7 +1,5 @@
 """Reading what an object stores, without running any of its code."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Mapping
 from types import GetSetDescriptorType, MemberDescriptorType

@@ -1,7 +1,5 @@
 """Saying in a few words what the values of one field are like."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import enum

@@ -4,8 +4,6 @@ Each reading is an expression that a program can start with. It raises on a form
 sample did not show, so nothing is dropped in silence.
 """
 
-from __future__ import annotations
-
 import datetime
 import re
 from collections import Counter

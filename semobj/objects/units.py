@@ -1,7 +1,5 @@
 """Units of measure and periods of time, as questions and field names spell them."""
 
-from __future__ import annotations
-
 import calendar
 import re
 

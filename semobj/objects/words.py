@@ -1,7 +1,5 @@
 """Comparing the words of a question with the names in a program."""
 
-from __future__ import annotations
-
 import keyword
 import re
 

@@ -1,7 +1,5 @@
 """Arguments: which recipes they may be given to, and whether a program has their values written into it."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import datetime

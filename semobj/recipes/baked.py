@@ -3,8 +3,6 @@
 Such a program gives the right value once. A false alarm costs only the caching, so these rules lean that way.
 """
 
-from __future__ import annotations
-
 import ast
 import datetime
 import re

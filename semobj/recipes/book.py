@@ -1,7 +1,5 @@
 """What users do with recipes. A `name` is a message, as in "bestCustomer" or "Shop.best_customer"."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Hearing that the user corrects the answer to a semantic message."""
 
-from __future__ import annotations
-
 import re
 
 from semobj import config

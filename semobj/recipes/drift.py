@@ -1,7 +1,5 @@
 """Whether the data has moved away from what a recipe was written for."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """A recipe as a plain Python function or method, which needs no semobj."""
 
-from __future__ import annotations
-
 import ast
 import keyword
 

@@ -1,7 +1,5 @@
 """Making a recipe of an answer's code, and widening one that the model has written again."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 from typing import Any

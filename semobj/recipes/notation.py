@@ -1,7 +1,5 @@
 """How a field's texts write amounts and dates. Code for one notation may misread another in silence."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """Pinned recipes: a TOML file in the user's own project, which people read, review and edit."""
 
-from __future__ import annotations
-
 import ast
 import dataclasses
 import functools

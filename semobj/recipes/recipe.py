@@ -1,17 +1,14 @@
 """A recipe: the code that answered a semantic message, and the conditions under which it still does."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.objects import words
 
-T = TypeVar("T")
 Shape = dict[str, dict[str, str]]
 """For each class, record or table, the kinds of value in each field, as in "number | missing"."""
 
@@ -115,7 +112,7 @@ def _table(fields: dict[str, Any], name: str, row: type) -> dict[str, Any]:
     return table
 
 
-def _take(fields: dict[str, Any], name: str, kind: type[T], default: T | None = None) -> T:
+def _take[T](fields: dict[str, Any], name: str, kind: type[T], default: T | None = None) -> T:
     value = fields.pop(name, default)
     if value is None:
         raise ValueError(f"`{name}` is missing")

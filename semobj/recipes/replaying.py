@@ -1,7 +1,5 @@
 """Running a recipe in isolation, and checking that it still applies."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import dataclasses

@@ -4,8 +4,6 @@ Masks keep secrets from a model. A replay for a program's own call shows a model
 nothing, so it may run on the real values, if the code names no secret and the result can carry none.
 """
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One send of a semantic message: replay a recipe if one is right for it, and else learn from the model."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import functools

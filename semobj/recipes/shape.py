@@ -3,8 +3,6 @@
 The walk runs on every replay, so it looks closely only at the fields that the code names.
 """
 
-from __future__ import annotations
-
 import contextlib
 import enum
 import functools

@@ -1,7 +1,5 @@
 """The recipes of this user, in one SQLite file that several processes may use at once."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import sqlite3
@@ -9,14 +7,11 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from semobj import config
 from semobj.errors import StorageError
 from semobj.models.notice import announce
 from semobj.recipes.recipe import Recipe, from_fields, spelling
-
-T = TypeVar("T")
 
 VERSION = 1
 MOST_RECIPES = 5000
@@ -116,7 +111,7 @@ def _recipes(rows: Iterable[tuple[str]]) -> list[Recipe]:
     return [from_fields(json.loads(fields)) for (fields,) in rows]
 
 
-def _using(work: Callable[[sqlite3.Connection], T], nothing: T, *, writing: bool = False) -> T:
+def _using[T](work: Callable[[sqlite3.Connection], T], nothing: T, *, writing: bool = False) -> T:
     """Do the work in one transaction. Reading creates no file, and a damaged store gives way to a new one."""
     file = path()
     try:
@@ -139,7 +134,7 @@ def _using(work: Callable[[sqlite3.Connection], T], nothing: T, *, writing: bool
     return nothing
 
 
-def _transaction(file: Path, work: Callable[[sqlite3.Connection], T], nothing: T, writing: bool) -> T:
+def _transaction[T](file: Path, work: Callable[[sqlite3.Connection], T], nothing: T, writing: bool) -> T:
     # Even a reader must be able to write, to roll back what a killed writer left half done.
     address = f"{file.as_uri()}?mode={'rwc' if writing else 'rw'}"
     connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)

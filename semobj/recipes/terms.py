@@ -1,7 +1,5 @@
 """What a program spells out: the names that it reads, and the texts and numbers that it looks for."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import hashlib

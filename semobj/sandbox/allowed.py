@@ -1,7 +1,5 @@
 """The allow-list: what the parent is willing to call in order to rebuild a new value."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections import OrderedDict, defaultdict, deque
@@ -12,7 +10,7 @@ from semobj.objects.state import instance_dict, slots_of
 
 # By package, the constructors that its values name in `__reduce__`. None of them opens a file or runs text.
 _CONSTRUCTORS = {
-    "builtins": r"range|slice|bytearray",
+    "builtins": r"range|slice|bytearray|frozendict",
     "array": r"array|_array_reconstructor",
     "datetime": r"date|time|datetime|timedelta|timezone",
     "decimal": r"Decimal",

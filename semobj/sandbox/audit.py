@@ -1,7 +1,5 @@
 """The audit hook. It makes refusals readable, and is the only guard on files where the kernel has none."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import re

@@ -1,7 +1,5 @@
 """What a forked child and a spawned worker have in common: running the job and packing its outcome."""
 
-from __future__ import annotations
-
 import faulthandler
 import signal
 import sys
@@ -41,8 +39,7 @@ def detach() -> None:
     sys.settrace(None)
     sys.setprofile(None)
     threading.settrace(None)  # type: ignore[arg-type, unused-ignore]
-    if sys.version_info >= (3, 14):  # where pdb no longer uses `settrace`
-        sys.monitoring.clear_tool_id(sys.monitoring.DEBUGGER_ID)
+    sys.monitoring.clear_tool_id(sys.monitoring.DEBUGGER_ID)
     sys.breakpointhook = lambda *_, **__: None
     sys.dont_write_bytecode = True
     faulthandler.disable()

@@ -1,7 +1,5 @@
 """Pickling any object graph for a worker, with a placeholder for each part that cannot be copied."""
 
-from __future__ import annotations
-
 import functools
 import io
 import logging
@@ -98,6 +96,10 @@ class Cloner(cloudpickle.Pickler):  # type: ignore[misc]
             return lambda proxy: (weakref.proxy, (proxy.__reduce_ex__.__self__,))
         if kind is type(self._reducer_for):
             return _reduce_cached
+        if _full_name(kind) == "sentinel":  # It goes by name, and a worker has another `__main__`.
+            return lambda value: (
+                (kind, (value.__name__,)) if value.__module__ == "__main__" else NotImplemented
+            )
         if kind is BuiltinFunctionType:
             return _reduce_builtin
         if issubclass(kind, ModuleType):

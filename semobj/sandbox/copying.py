@@ -1,7 +1,5 @@
 """`isolation="copy"`: each job runs in a freshly spawned worker, on a pickled copy of its variables."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import os

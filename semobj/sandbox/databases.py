@@ -1,7 +1,5 @@
 """SQLite in a child: reading works, a database in memory is private, and one on file is never written."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """`isolation="fork"`: each job runs in a guarded copy-on-write child. Linux only."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import math
@@ -9,7 +7,6 @@ import os
 import select
 import signal
 import sqlite3
-import sys
 import threading
 import time
 import warnings
@@ -82,8 +79,8 @@ def _reply_of_child(
 ) -> bytes:
     guards, parent, pid = kernel_guards(), os.getpid(), 0
     total_memory()  # cached here for every child
-    if sys.version_info >= (3, 12):  # A child that deadlocks is noticed and stopped.
-        warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning, __name__)
+    # A child that deadlocks is noticed and stopped.
+    warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning, __name__)
     with contextlib.ExitStack() as cleanup:
         try:
             with _interrupt_deferred():

@@ -1,7 +1,5 @@
 """Walking an object graph without running any of its code."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import math

@@ -1,7 +1,5 @@
 """Taking a plain instance apart and putting it together, without running any code of its class."""
 
-from __future__ import annotations
-
 from collections import OrderedDict, defaultdict, deque
 from itertools import chain
 from types import GetSetDescriptorType, MemberDescriptorType

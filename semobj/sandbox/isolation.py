@@ -1,11 +1,9 @@
 """Running a job where it cannot change the caller's objects."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from semobj.config import Settings
 from semobj.errors import UsageError
@@ -15,13 +13,12 @@ from semobj.sandbox.limits import Deadlocked
 from semobj.sandbox.masking import masker
 from semobj.sandbox.unisolated import run_unisolated
 
-T = TypeVar("T")
 Mode = Literal["fork", "copy", "none"]
 
 _HANG_AFTER_FORK = frozenset({"polars", "jax", "jaxlib", "tensorflow"})
 
 
-def run_isolated(
+def run_isolated[T](
     job: Callable[[dict[str, Any]], T],
     variables: Mapping[str, object],
     settings: Settings,

@@ -1,7 +1,5 @@
 """Linux's own guards, seccomp and Landlock. They stop C code too, which no audit hook sees."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import errno

@@ -1,7 +1,5 @@
 """The limits on an evaluation, and the errors for one that ends without a reply."""
 
-from __future__ import annotations
-
 import functools
 import signal
 

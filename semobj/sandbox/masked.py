@@ -1,7 +1,5 @@
 """Running model code over masked secrets, and declining what was computed from them."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import inspect
@@ -9,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError, SecretUsed
@@ -20,10 +18,8 @@ from semobj.sandbox.masking import holds_mask
 from semobj.sandbox.masks import ADVICE, MaskedSecret, in_program, ledger
 from semobj.sandbox.policy import PROGRAM_FILE
 
-T = TypeVar("T")
 
-
-def run_masked(
+def run_masked[T](
     job: Callable[[dict[str, Any]], T],
     variables: Mapping[str, object],
     settings: Settings,
@@ -53,7 +49,7 @@ def run_masked(
         raise
 
 
-def _watched(job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
+def _watched[T](job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
     if ledger.in_subject:  # tracing slows a program down
         sys.settrace(_trace)
     try:

@@ -1,7 +1,5 @@
 """JSON bodies of HTTP responses. One token would mask the whole text, so they are masked as parsed data."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import json

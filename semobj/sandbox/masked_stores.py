@@ -1,7 +1,5 @@
 """Secrets that lie outside the object graph, in databases and files. Model code is refused them."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,8 +1,5 @@
 """Putting masks in the place of secrets, inside the isolated child and before model code runs."""
 
-from __future__ import annotations
-
-import ctypes
 import decimal
 import enum
 import functools
@@ -21,7 +18,7 @@ from typing import Any
 
 from semobj.config import Settings
 from semobj.objects.collector import uncollected
-from semobj.objects.kinds import is_a
+from semobj.objects.kinds import DICTS, is_a
 from semobj.objects.secrets import (
     HIDDEN,
     Span,
@@ -34,10 +31,11 @@ from semobj.objects.secrets import (
 )
 from semobj.objects.state import fields_of, instance_dict, slots_of
 from semobj.sandbox.identity import hashable_classes
+from semobj.sandbox.immutables import set_frozen_item, set_tuple_item
 from semobj.sandbox.masked_bodies import parsed_bodies
 from semobj.sandbox.masked_stores import guard_stores
 from semobj.sandbox.masks import MaskedSecret, address, callers, ledger, new_mask
-from semobj.sandbox.survey import TEXT, Batch, Survey, parts_of
+from semobj.sandbox.survey import TEXT, Batch, Survey, dict_base, parts_of
 from semobj.source.ownership import is_user_module
 
 _SCALARS = (str, bytes, bytearray, int, float, decimal.Decimal, uuid.UUID)
@@ -51,7 +49,6 @@ _LABELS = [
     for label in ("name", "key", "setting", "option", "parameter", "variable")
     for spelled in (str.lower, str.title)
 ]
-_POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 
 
 def masker() -> Callable[[dict[str, Any]], None]:
@@ -174,10 +171,10 @@ class _Masker:
         def is_name(value: object) -> bool:
             return type(value) in TEXT and value in names
 
-        if issubclass(type(holder), dict):
-            labels = (dict.get(holder, label) for label in _LABELS)
+        if base := dict_base(holder):
+            labels = (base.get(holder, label) for label in _LABELS)
             fields = ("value", "Value") if any(map(is_name, labels)) else ()
-            for key, value in list(dict.items(holder)):
+            for key, value in list(base.items(holder)):
                 if is_name(key) and _is_respelled(key, value):
                     self._put(value, 1, value[1], self._hidden(value[1], surely=False))
                 elif is_name(key) or (type(key) is str and key in fields):
@@ -219,7 +216,7 @@ class _Masker:
             return self._mask(value, HIDDEN)
         if address(value) not in self._entered:
             self._entered.add(address(value))
-            if issubclass(kind, (dict, *_SEQUENCES)):
+            if issubclass(kind, (*DICTS, *_SEQUENCES)):
                 self._replace_in(value, lambda part: self._hidden(part, surely=False))
             elif kind is MappingProxyType:
                 self._hidden(gc.get_referents(value)[0])
@@ -283,14 +280,16 @@ class _Masker:
         if new is old:
             return
         ledger.in_subject |= self._in_subject
-        base: Any = next(base for base in (dict, CellType, *_SEQUENCES) if issubclass(type(holder), base))
+        base: Any = next(base for base in (*DICTS, CellType, *_SEQUENCES) if issubclass(type(holder), base))
         if base is tuple:
-            _set_tuple_item(holder, place, new)
+            set_tuple_item(holder, place, new)
         elif base is set:
             set.remove(holder, old)
             set.add(holder, new)
         elif base is CellType:
             holder.cell_contents = new
+        elif base in DICTS and base is not dict:
+            set_frozen_item(holder, place, new)
         else:
             base.__setitem__(holder, place, new)
 
@@ -302,8 +301,8 @@ def _is_respelled(key: Any, value: Any) -> bool:
 
 
 def _entries(holder: Any) -> Iterator[tuple[Any, Any]]:
-    if issubclass(type(holder), dict):
-        yield from dict.items(holder)
+    if mapping := dict_base(holder):
+        yield from mapping.items(holder)
     elif type(holder) is CellType:
         yield from enumerate(gc.get_referents(holder))
     for base in _SEQUENCES:
@@ -318,9 +317,3 @@ def _replace_keys(holder: Any, replace: Callable[[Any], object]) -> None:
         base.clear(holder)
         for key, value in entries:
             base.__setitem__(holder, replace(key), value)
-
-
-def _set_tuple_item(holder: tuple[object, ...], index: int, mask: object) -> None:
-    """Write into a tuple. A rebuilt one would not be the live tuple, and would come back with its mask."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(mask))
-    ctypes.c_void_p.from_address(id(holder) + tuple.__basicsize__ + index * _POINTER_SIZE).value = id(mask)

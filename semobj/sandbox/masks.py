@@ -7,8 +7,6 @@ and it equals another secret or does not. Equal secrets share one mask.
 All state here belongs to one isolated child, which runs one job.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field

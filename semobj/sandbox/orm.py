@@ -1,7 +1,5 @@
 """SQLAlchemy's rows and mapped instances, which belong to a session and may be loaded at any time."""
 
-from __future__ import annotations
-
 import collections
 import functools
 import re

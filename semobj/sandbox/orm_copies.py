@@ -1,7 +1,5 @@
 """Copying a SQLAlchemy session on SQLite. Its pools and caches do not pickle, so a new one is opened."""
 
-from __future__ import annotations
-
 import importlib
 import sqlite3
 from typing import Any

@@ -3,8 +3,6 @@
 The caller's container is unchanged, so after `obj.sort()` the very `obj` would be a false answer.
 """
 
-from __future__ import annotations
-
 import ast
 import copy
 import operator

@@ -4,8 +4,6 @@ A pickle would not do, since its reader calls and changes whatever the writer na
 stands for itself and `(n,)` for what step n made.
 """
 
-from __future__ import annotations
-
 import copyreg
 import enum
 import functools

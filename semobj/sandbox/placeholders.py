@@ -1,7 +1,5 @@
 """The stand-in for a part of an object that cannot be copied, such as a socket."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections import deque

@@ -1,7 +1,5 @@
 """The RestrictedPython policy: ordinary Python passes, and passes unchanged."""
 
-from __future__ import annotations
-
 import ast
 
 from RestrictedPython.transformer import RestrictingNodeTransformer

@@ -1,7 +1,5 @@
 """Running one program. Jobs call this, in the child."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import io

@@ -1,7 +1,5 @@
 """How a refusal reads, and the record of refusals that a program cannot erase with try and except."""
 
-from __future__ import annotations
-
 import errno
 import os
 import sys

@@ -3,8 +3,6 @@
 Each `reduce_` function runs in the parent and names the function below it, which runs in the worker.
 """
 
-from __future__ import annotations
-
 import inspect
 import io
 import os

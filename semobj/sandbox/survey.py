@@ -4,9 +4,6 @@ It differs from `identity.reachable` in keeping names and text, and in opening c
 and tables. Those are opened as plain dicts and lists, which `write_back` copies to their owners.
 """
 
-from __future__ import annotations
-
-import ctypes
 import datetime
 import decimal
 import functools
@@ -19,6 +16,7 @@ from itertools import chain, compress
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from semobj.objects.kinds import DICTS
 from semobj.objects.state import instance_dict, slots_of
 from semobj.sandbox.identity import ATOMS, by_class, loaded_classes, orm_states, unseen
 from semobj.sandbox.instances import instance_dicts
@@ -29,11 +27,16 @@ from semobj.source.ownership import is_user_file, is_user_module
 
 TEXT = frozenset({str, bytes})
 _LEAVES = ATOMS | {BuiltinFunctionType, CodeType, datetime.date, datetime.datetime, decimal.Decimal}
-_SIZED = (dict, list, tuple, set, frozenset)
+_SIZED = (*DICTS, list, tuple, set, frozenset)
 _RUNNING = {"generator": "gi_frame", "coroutine": "cr_frame", "async_generator": "ag_frame"}
 _BATCH = 1024
 # Globals can hold anything, such as a whole IPython shell, so they are searched only this far.
 _NEARBY_LEVELS, _NEARBY_LENGTH, _NEARBY_WIDTH = 6, 1_000, 10_000
+
+
+def dict_base(holder: object) -> Any:
+    """Return the built-in dict whose methods read this holder, if there is one."""
+    return next((base for base in DICTS if issubclass(type(holder), base)), None)
 
 
 def parts_of(holders: list[Any]) -> list[Any]:
@@ -41,8 +44,8 @@ def parts_of(holders: list[Any]) -> list[Any]:
     parts = gc.get_referents(*holders)
     if type(holders[0]) is dict and len(parts) == sum(map(len, holders)):
         parts += set().union(*holders)  # Every key is text, and records share theirs.
-    elif issubclass(type(holders[0]), dict):
-        parts += chain.from_iterable(map(dict.keys, holders))
+    elif base := dict_base(holders[0]):
+        parts += chain.from_iterable(map(base.keys, holders))
     return parts
 
 
@@ -197,18 +200,17 @@ class Survey:
         return ()
 
     def _open_frame(self, frame: FrameType) -> Iterable[object]:
-        def write(name: str, mask: object) -> None:
-            frame.f_locals[name] = mask
-            if sys.version_info < (3, 13):  # where `f_locals` is only a snapshot
-                ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
-
         caller = frame.f_back
         while caller and not is_user_file(caller.f_code.co_filename):
             caller = caller.f_back
         self.nearby.append(caller)
         if is_user_module(frame.f_globals.get("__name__")) or frame.f_locals is frame.f_globals:
             self._open_globals(frame.f_globals)
-        return () if frame.f_locals is frame.f_globals else [self._view(frame.f_locals, write)]
+        return (
+            ()
+            if frame.f_locals is frame.f_globals
+            else [self._view(frame.f_locals, frame.f_locals.__setitem__)]
+        )
 
     def _open_element(self, element: Any) -> Iterable[object]:
         tag = str(element.tag).rpartition("}")[2]

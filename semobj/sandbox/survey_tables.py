@@ -1,7 +1,5 @@
 """Opening arrays and frames as plain lists, in which masks can be put and then written back."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator

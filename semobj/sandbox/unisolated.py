@@ -1,7 +1,5 @@
 """`isolation="none"`: the job runs on the real objects, once a person has approved its code."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import textwrap

@@ -1,7 +1,5 @@
 """The parent's half of receiving a result. It calls only what is allowed, and fills only what it made."""
 
-from __future__ import annotations
-
 import collections
 import enum
 import importlib

@@ -1,7 +1,5 @@
 """Making private what a forked child still shares with its parent: descriptors and mapped memory."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import mmap

@@ -1,7 +1,5 @@
 """The process that `isolation="copy"` spawns. It guards itself, waits for one task, and replies."""
 
-from __future__ import annotations
-
 import contextlib
 import faulthandler
 import gc

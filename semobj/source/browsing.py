@@ -1,7 +1,5 @@
 """A page about a package, module, class or function, coarse enough that one is usually all it takes."""
 
-from __future__ import annotations
-
 import contextlib
 import enum
 import functools
@@ -15,7 +13,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from semobj.objects.kinds import is_code, is_library_class
-from semobj.objects.members import first_sentence
+from semobj.objects.members import first_sentence, signature_of
 from semobj.objects.preview import clip, preview
 from semobj.objects.secrets import HIDDEN, is_secret_name, redact
 from semobj.source.locate import declared_fields, resolve, steps_of, submodules_of
@@ -94,7 +92,7 @@ class _Page:
             return declaration
         try:
             lines, start = inspect.getsourcelines(function)
-        except (OSError, TypeError):
+        except OSError, TypeError:
             text = f"{declaration}\n# no Python source\n{inspect.getdoc(function) or ''}"
         else:
             inner = inspect.unwrap(function)
@@ -192,8 +190,8 @@ class _Page:
                 default = _Verbatim(self._value(parameter.name, default, "{}") or "...")
             return parameter.replace(default=default, annotation=plain(parameter.annotation))
 
-        with contextlib.suppress(TypeError, ValueError, NameError):
-            signature = inspect.signature(function)
+        with contextlib.suppress(TypeError, ValueError):
+            signature = signature_of(function)
             parameters = list(map(shown, signature.parameters.values()))
             return str(inspect.Signature(parameters, return_annotation=plain(signature.return_annotation)))
         return "(...)"

@@ -1,7 +1,5 @@
 """Source that lives in notebook cells, and so in no file."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import linecache
@@ -36,7 +34,7 @@ def source_of(definition: Any) -> str:
         return found
     try:
         return textwrap.dedent(inspect.getsource(definition))
-    except (OSError, TypeError, SyntaxError):
+    except OSError, TypeError, SyntaxError:
         return ""
 
 

@@ -1,7 +1,5 @@
 """What there is to read about a subject that is code, or the record of a run. Call this in isolation."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import linecache

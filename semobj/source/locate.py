@@ -1,7 +1,5 @@
 """Finding what a name stands for, however loosely a model spells it."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import contextlib
@@ -13,6 +11,7 @@ import inspect
 import pkgutil
 import re
 import sys
+from annotationlib import Format
 from collections import ChainMap
 from collections.abc import Mapping
 from itertools import islice
@@ -48,7 +47,7 @@ def steps_of(name: str) -> list[Any]:
     try:
         bare = re.sub(r"^(?:class|def) +|^\.", "", name.strip("`'\" \n"))
         return steps(ast.parse(re.sub(r"(?<=\w)(?:::?|#|>>)(?=\w)", ".", bare), mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError):
+    except SyntaxError, ValueError, TypeError, AttributeError, RecursionError:
         raise UsageError(
             f"{name!r:.80} is not a name. Give one such as Order, Order.total or package.module."
         ) from None
@@ -171,9 +170,7 @@ def declared_fields(cls: type) -> dict[str, object]:
     if inspect.isfunction(initializer := vars(cls).get("__init__")):
         stores = (one.argval for one in dis.get_instructions(initializer) if one.opname == "STORE_ATTR")
         fields = dict.fromkeys(stores)
-    with contextlib.suppress(NameError):  # an annotation that only a type checker can resolve
-        fields |= inspect.get_annotations(cls)
-    return fields
+    return fields | inspect.get_annotations(cls, format=Format.FORWARDREF)
 
 
 def _unknown(problem: str, name: str, known: list[str]) -> UsageError:

@@ -1,7 +1,5 @@
 """Telling the user's own code from libraries."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

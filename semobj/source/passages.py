@@ -1,7 +1,5 @@
 """A subject's documentation and source in small pieces, for a model that can read only a few."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import itertools

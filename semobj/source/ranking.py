@@ -1,7 +1,5 @@
 """Ranking and sampling texts by their meaning, or by their words where there is no embedding model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

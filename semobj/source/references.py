@@ -1,7 +1,5 @@
 """A sample of the places that use or implement a name."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import itertools

@@ -1,7 +1,5 @@
 """A page about a stack: what was raised, each call's line, and the variables and source of the last ones."""
 
-from __future__ import annotations
-
 import linecache
 import os
 import textwrap

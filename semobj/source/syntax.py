@@ -1,7 +1,5 @@
 """Parsing source, the kinds of node in its tree, and their positions."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import warnings
@@ -11,8 +9,6 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Loop = ast.For | ast.AsyncFor | ast.While
 Exit = ast.Return | ast.Raise | ast.Break | ast.Continue
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp
-COMPREHENSION_NAMES = ("<listcomp>", "<setcomp>", "<dictcomp>")
-"""Before Python 3.12 these have frames of their own."""
 
 
 def parsed(text: str) -> ast.Module | None:

@@ -1,18 +1,14 @@
 """JSON files that name their format and its version, and are never seen half written."""
 
-from __future__ import annotations
-
 import json
 import os
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.errors import StorageError
-
-T = TypeVar("T")
 
 LARGEST_BYTES = 50_000_000
 
@@ -49,7 +45,7 @@ class Format:
         document = {"format": f"semobj {self.kind}", "version": self.version, **fields}
         return write_atomically(path, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
 
-    def load(self, path: str | os.PathLike[str], build: Callable[[dict[str, Any]], T]) -> T:
+    def load[T](self, path: str | os.PathLike[str], build: Callable[[dict[str, Any]], T]) -> T:
         """Return `build(fields)`. A field that it finds missing or mistyped counts as damage."""
         file = Path(path).expanduser()
         try:
@@ -72,7 +68,7 @@ class Format:
             ) from None
 
 
-def checked(field: object, kind: type[T]) -> T:
+def checked[T](field: object, kind: type[T]) -> T:
     """Return a loaded field. For a `build`, where a field of another type is damage."""
     if not isinstance(field, kind):
         raise TypeError(f"{kind.__name__} was expected, not {type(field).__name__}")

@@ -1,7 +1,5 @@
 """Writing the lines that draw a computed series, for a model that is too small to be trusted with them."""
 
-from __future__ import annotations
-
 import datetime
 import numbers
 from typing import Any

@@ -1,14 +1,9 @@
 """A model's program as text and tree, with edits that leave the rest of the text as it was."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
-
-N = TypeVar("N", bound=ast.AST)
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class Code:
         self.tree = ast.parse(text)
         self._parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
 
-    def nodes(self, kind: type[N]) -> Iterator[N]:
+    def nodes[N: ast.AST](self, kind: type[N]) -> Iterator[N]:
         return (node for node in ast.walk(self.tree) if isinstance(node, kind))
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:

@@ -1,7 +1,5 @@
 """Making a model's snippet a whole program: a value at the end, and every name defined."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import re
@@ -33,7 +31,7 @@ def completed(
         known = {*variables, *dir(builtins), *_bound_names(Code(text))}
         if lines := list(_definitions(text, known, bindings)):
             text = with_definitions(text, lines)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         pass  # running it reports the fault, with its line
     return text
 

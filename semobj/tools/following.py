@@ -1,7 +1,5 @@
 """The `follow` tool: one move in each direction from a function or a line."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from semobj.errors import UsageError

@@ -1,7 +1,5 @@
 """One part of the graph, a page at a time."""
 
-from __future__ import annotations
-
 import gc
 import itertools
 import math

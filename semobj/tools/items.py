@@ -1,7 +1,5 @@
 """A collection's items as lines of text, for a model to read one by one."""
 
-from __future__ import annotations
-
 import ast
 import enum
 import re

@@ -1,7 +1,5 @@
 """Running a program that draws with matplotlib, and bringing its figure out of the sandbox as a picture."""
 
-from __future__ import annotations
-
 import importlib.util
 import io
 import os

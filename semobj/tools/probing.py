@@ -1,7 +1,5 @@
 """Tools that run an example and report what happened inside. A docstring is a manual for the model."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Writing the code that removes chosen records, so that a model only has to choose them."""
 
-from __future__ import annotations
-
 import ast
 import re
 
@@ -14,7 +12,7 @@ def with_removal(text: str, sketch: Sketch) -> str:
     """Spell out a closing `discard(chosen)`: it takes them out of every list and dict of their kind."""
     try:
         code = Code(text)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return text
     match code.tree.body[-1:]:
         case [ast.Expr(ast.Call(ast.Name("discard"), [ast.Name(chosen)])) as last]:

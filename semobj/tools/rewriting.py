@@ -1,7 +1,5 @@
 """A proposed rewrite of a function: its diff, and whether it still gives the same results."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import difflib

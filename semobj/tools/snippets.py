@@ -1,7 +1,5 @@
 """Finding the code that a text offers, and running it as its reader would."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import inspect

@@ -1,11 +1,9 @@
 """A value for a person to read: in rows and columns, or as a preview."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError
@@ -14,8 +12,6 @@ from semobj.objects.preview import preview
 from semobj.objects.secrets import redact
 from semobj.objects.state import fields_of
 from semobj.sandbox.isolation import run_isolated
-
-T = TypeVar("T")
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 10
@@ -42,7 +38,7 @@ def preview_of(value: object, subject: object, settings: Settings) -> str | None
     return _isolated(_preview, value, subject, settings)
 
 
-def _isolated(
+def _isolated[T](
     job: Callable[[dict[str, Any]], T], value: object, subject: object, settings: Settings
 ) -> T | None:
     try:

@@ -1,11 +1,9 @@
 """A subject under study, and the tools that explore it. A tool's docstring is its manual for the model."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError
@@ -25,8 +23,6 @@ from semobj.tools.hints import run_with_hints
 from semobj.tools.inspection import describe_part
 from semobj.tools.probing import RunTools
 from semobj.tools.removal import with_removal
-
-T = TypeVar("T")
 
 TOOLS = ("evaluate", "inspect", "browse", "usages", "follow")
 """The methods of a `Workbench` that a model may call."""
@@ -62,7 +58,7 @@ class Workbench:
             with_removal(code, self.sketch), self.variables, self.sketch.bindings, keeps_print=keeps_print
         )
 
-    def run(
+    def run[T](
         self, job: Callable[..., T], *arguments: object, code: str | None = None, live: bool = False
     ) -> T:
         """Call `job(*arguments, sketch, structure_only, variables)` in isolation, with secrets masked."""
@@ -100,7 +96,7 @@ class Workbench:
         return self.run(_follow, name)
 
 
-def _with_cells(texts: dict[str, str], job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
+def _with_cells[T](texts: dict[str, str], job: Callable[[dict[str, Any]], T], variables: dict[str, Any]) -> T:
     restore(texts)
     return job(variables)
 

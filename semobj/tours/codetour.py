@@ -1,7 +1,5 @@
 """A tour in the format of CodeTour, the extension for VS Code."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

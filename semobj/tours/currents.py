@@ -1,7 +1,5 @@
 """How attention flows along the graph: from code to what it calls, and most along the surest moves."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The forager's memory: which patches it has seen, how they scored, and what was said of them."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """Running a search to its end, or as far as it got."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator
 from dataclasses import replace
 

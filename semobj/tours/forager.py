@@ -1,7 +1,5 @@
 """The search for an answer: rank what can be reached, let the model choose, and judge the evidence."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import time

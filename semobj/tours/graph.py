@@ -1,7 +1,5 @@
 """The exploration graph: every line that was reached, and the cheapest way there from the start."""
 
-from __future__ import annotations
-
 import heapq
 import itertools
 import math

@@ -1,7 +1,5 @@
 """The model's three jobs in a search: to refine the question, to choose among patches, and to conclude."""
 
-from __future__ import annotations
-
 import functools
 import json
 import re

@@ -1,7 +1,5 @@
 """From the patches that were found to stops that can be walked."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Finding the line of a function that says most about a question."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """A patch is a line that may answer the question. Here it is put into words, for a model or a person."""
 
-from __future__ import annotations
-
 import ast
 import re
 import textwrap

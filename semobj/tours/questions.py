@@ -1,7 +1,5 @@
 """Telling a question about what code does from a question about data."""
 
-from __future__ import annotations
-
 import re
 
 from semobj.objects.kinds import is_code

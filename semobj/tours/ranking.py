@@ -1,7 +1,5 @@
 """Ranking the definitions that were reached, before any model has seen them."""
 
-from __future__ import annotations
-
 import ast
 import keyword
 import math

@@ -1,7 +1,5 @@
 """What an example really ran: as moves of the exploration graph, and as values at its lines."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterable, Iterator

@@ -1,11 +1,9 @@
 """Tours in files. A loaded tour looks for its lines again, since source moves."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.models.protocol import Usage
 from semobj.objects.secrets import scrubbed
@@ -13,8 +11,6 @@ from semobj.source.navigation.codebase import Codebase, short_name
 from semobj.source.navigation.parsing import Source
 from semobj.storage.documents import Format, checked, checked_texts
 from semobj.tours.tour import Observed, Place, Stop, Tour, Waypoint
-
-P = TypeVar("P", bound=Place)
 
 _FORMAT = Format("tour", 1)
 
@@ -66,7 +62,7 @@ class _Finder:
     def __init__(self, folder: Path) -> None:
         self._folder, self._codebase = folder, Codebase()
 
-    def find(self, place: P) -> P:
+    def find[P: Place](self, place: P) -> P:
         """Return the place where it is now: the same text in the same function, among the same neighbours."""
         for file in self._files(place):
             if (source := self._codebase.open(file)) and (line := _line_in(source, place)):

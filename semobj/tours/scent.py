@@ -1,7 +1,5 @@
 """How strongly code smells of a question: the words that they share, with rare ones counting most."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import math

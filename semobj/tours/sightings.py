@@ -1,7 +1,5 @@
 """Which functions of a run had the values that a question quotes, as in "where does 68 become 2068?"."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Collection

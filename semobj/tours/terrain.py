@@ -1,7 +1,5 @@
 """Everything that a search knows without a model: the code, the live objects, and what an example ran."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """A tour: a summary, the key lines with their notes, and the way from the start to each of them."""
 
-from __future__ import annotations
-
 import linecache
 import os
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Which branches of a function ran, and what kept a line from running."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The sandbox's half of probing: the hooks that instrumented code calls, and the hits that they keep."""
 
-from __future__ import annotations
-
 import itertools
 import threading
 import time
@@ -15,7 +13,6 @@ from semobj.objects.preview import preview
 from semobj.objects.secrets import HIDDEN
 from semobj.sandbox.masks import callers
 from semobj.sandbox.policy import PROGRAM_FILE
-from semobj.source.syntax import COMPREHENSION_NAMES
 from semobj.tracing.example import Frame, Outcome, Runner, error_text, is_machinery
 from semobj.tracing.placing import Spot
 from semobj.tracing.rewriting import Holder, publish
@@ -169,14 +166,9 @@ class _Hook:
         return [tuple(Frame(one.f_code.co_qualname, one.f_code.co_filename, one.f_lineno)) for one in frames]
 
     def _holds(self, value: object) -> bool:
-        frames = _own_frames()
-        frame = next(frames)
-        scope = dict(frame.f_locals)
-        while frame.f_code.co_name in COMPREHENSION_NAMES:
-            frame = next(frames)
-            scope = {**frame.f_locals, **scope}
+        frame = next(_own_frames())
         try:
-            return bool(eval(self._when or "", {**frame.f_globals, "value": value, **scope}))
+            return bool(eval(self._when or "", {**frame.f_globals, "value": value, **frame.f_locals}))
         except Exception as error:
             self._problem = self._problem or error_text(error)
             return False

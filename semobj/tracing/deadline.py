@@ -1,7 +1,5 @@
 """Stopping an example from inside its sandbox, so that what it did until then can still be reported."""
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import functools

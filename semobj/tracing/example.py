@@ -1,7 +1,5 @@
 """An example: a little code with the names that it needs, which runs in the sandbox as often as asked."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import dataclasses
@@ -14,7 +12,7 @@ import textwrap
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from semobj.config import Settings
 from semobj.errors import EvaluationError, SecretUsed, UsageError
@@ -25,8 +23,6 @@ from semobj.sandbox.limits import timed_out
 from semobj.sandbox.masks import ADVICE, MaskedSecret, ledger
 from semobj.sandbox.program import PROGRAM_FILE, run_program
 from semobj.tracing.deadline import OutOfTime, stopped_after
-
-T = TypeVar("T")
 
 _SECONDS_TO_REPORT = 20
 _AWAITED = "<awaited>"
@@ -106,7 +102,7 @@ class Example:
         # Only these are copied or searched for secrets. A notebook's other variables may be huge.
         return cls(code, {name: namespace[name] for name in sorted(names) if name in namespace})
 
-    def run(self, job: Callable[[Runner], T], settings: Settings, *, masked: bool = True) -> T:
+    def run[T](self, job: Callable[[Runner], T], settings: Settings, *, masked: bool = True) -> T:
         """Call `job` in the sandbox, where it may change any code. It starts the example with its argument.
 
         Examples are isolated even under `isolation="none"`, since they run many times and instrumented.
@@ -195,7 +191,7 @@ def _awaited(value: object) -> object:
     return asyncio.run(value)
 
 
-def _in_child(
+def _in_child[T](
     job: Callable[[Runner], T], code: str, seconds: float, typed: dict[str, Any], variables: dict[str, Any]
 ) -> T:
     # The source of a notebook cell exists only in this cache, which a spawned worker starts without.

@@ -1,7 +1,5 @@
 """Finding live functions: those that an object stands for, and those that a trace has seen."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import gc

@@ -1,7 +1,5 @@
 """Finding each probe's expression in its function, and rewriting the function around it."""
 
-from __future__ import annotations
-
 import ast
 import difflib
 import functools

@@ -1,7 +1,5 @@
 """A probe: what to watch, as people and models write it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from dataclasses import KW_ONLY, dataclass, replace
@@ -77,7 +75,7 @@ def normal(expression: str) -> str | None:
     """Spell an expression in one way, whatever its spacing, quotes and brackets. `None` if it is none."""
     try:
         tree = ast.parse(f"({expression.strip()}\n)", mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return None
     return ast.unparse(tree.body) if expression.strip() else None
 

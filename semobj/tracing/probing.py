@@ -1,7 +1,5 @@
 """Running an example with probes."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections import ChainMap

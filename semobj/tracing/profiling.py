@@ -1,7 +1,5 @@
 """Time and memory, by function and by line."""
 
-from __future__ import annotations
-
 import functools
 import sys
 import time

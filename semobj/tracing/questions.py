@@ -1,7 +1,5 @@
 """Questions about a run that need no guess at where to put a probe."""
 
-from __future__ import annotations
-
 import functools
 import linecache
 import re

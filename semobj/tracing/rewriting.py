@@ -4,8 +4,6 @@ No variable is added, so `locals()` and closures stay the same. The calls find t
 built-ins of the sandbox, under names that no program can spell.
 """
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Iterator
@@ -39,7 +37,7 @@ def load(name: str) -> ast.expr:
 
 def parts_of(node: ast.AST) -> Iterator[ast.AST]:
     """Yield the children that run."""
-    if type(node).__name__ != "TypeAlias":
+    if not isinstance(node, ast.TypeAlias):
         for name, value in ast.iter_fields(node):
             if name not in _NOT_EVALUATED:
                 yield from (one for one in _listed(value) if isinstance(one, ast.AST))
@@ -131,7 +129,7 @@ class Rewriter:
 
     def rewrite(self, node: Any, parent: ast.AST | None = None) -> list[Any]:
         """Return the nodes that take this one's place. Only a statement may become several."""
-        if type(node).__name__ == "TypeAlias":
+        if isinstance(node, ast.TypeAlias):
             return [node]
         new = ast.copy_location(type(node)(**dict(self._fields(node))), node)
         calls = [call for binding in bindings_of(node) for call in self.bound(*binding)]

@@ -1,10 +1,8 @@
 """A run of an example with probes: its hits, and the means to change it and run it again."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from semobj.errors import UsageError
 from semobj.objects.preview import preview
@@ -14,8 +12,6 @@ from semobj.tracing.placing import Spot
 from semobj.tracing.probes import Probe, normal
 from semobj.tracing.showing import ROOM
 from semobj.tracing.snapshots import Preview
-
-T = TypeVar("T")
 
 agent_runs: list[Run] = []
 """The latest runs that a model made, oldest first."""
@@ -57,7 +53,7 @@ class Total:
     seconds: float
 
 
-class ByProbe(dict[str, T]):
+class ByProbe[T](dict[str, T]):
     """Keyed by each probe's text. A `Probe`, or an expression in any spacing, finds its entry too."""
 
     def __missing__(self, key: object) -> T:

@@ -1,7 +1,5 @@
 """Values from a run as short text that a model may see."""
 
-from __future__ import annotations
-
 import linecache
 import os
 import re

@@ -1,7 +1,5 @@
 """Copies of values as they are at one moment. Taking one runs no user code and consumes no iterator."""
 
-from __future__ import annotations
-
 import copy
 import enum
 from collections import defaultdict

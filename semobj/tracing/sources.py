@@ -1,6 +1,5 @@
 """From a live function to its syntax tree, and from a rewritten tree back into the functions of a sandbox."""
 
-from __future__ import annotations
 import __future__
 
 import ast

@@ -1,7 +1,5 @@
 """A run of any length in a few lines."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise

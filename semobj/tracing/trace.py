@@ -1,7 +1,5 @@
 """What ran: functions, calls and lines, in any Python code. It needs no source and changes none."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import linecache

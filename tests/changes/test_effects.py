@@ -3,7 +3,6 @@ import hashlib
 import io
 import itertools
 import os
-import sys
 from types import SimpleNamespace as Bag
 
 import pytest
@@ -107,8 +106,8 @@ def test_nothing_is_dropped_in_silence(tell, tmp_path, code, named):
 
 
 def test_effects_are_noticed_together(tell_both, tmp_path):
-    # On a copy, these stop the code. From Python 3.14, itertools objects cannot be copied either.
-    stopping = ["generator", "digest", *["obj.ids"] * (sys.version_info >= (3, 14))]
+    # On a copy, these stop the code.
+    stopping = ["generator", "digest", "obj.ids"]
     codes = [code for code in EFFECTS if not any(name in code for name in stopping)]
     codes.append("next(obj.generator)")
     effects = "\n".join(tell_both(subject(tmp_path), "\n".join(codes)).effects)

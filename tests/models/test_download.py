@@ -48,6 +48,7 @@ def hub(monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 1000)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)  # more than a socket can wait
         monkeypatch.setattr(download, "_MODEL_BYTES", 10**6)
         yield server
         server.shutdown()

@@ -221,3 +221,14 @@ def test_any_graph_gets_a_bounded_sketch(options):
     for seed in range(300):
         text = text_of(random_graph(random.Random(seed), 5, []), "text", **options)
         assert "obj" in text and len(text) < 5000, seed
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    class Till:
+        drawer: Drawer  # noqa: F821
+
+        def receipt(self, sale: Sale) -> Receipt:  # noqa: F821
+            """Print it."""
+
+    assert "obj.receipt(sale)  # Receipt" in sketch({"obj": Till()}).text
+    assert "'drawer'" in sketch({"obj": Till}).text

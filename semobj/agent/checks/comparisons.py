@@ -1,7 +1,5 @@
 """Watching a program's comparisons, to catch a filter that can never hold."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import datetime
@@ -9,7 +7,6 @@ import enum
 import numbers
 import operator
 import re
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -79,13 +76,11 @@ class Watch(ast.NodeTransformer):
         watched = ast.copy_location(ast.Call(watcher, [node.left, *node.comparators], []), node)
         return ast.copy_location(ast.IfExp(matched, plain, watched), node)
 
-    if sys.version_info >= (3, 12):
-        # Here a comprehension has no frame of its own, and an error wipes the variables that a hint needs.
-
-        def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
-            self.generic_visit(node)
-            lazily = ast.copy_location(ast.GeneratorExp(node.elt, node.generators), node)
-            return ast.copy_location(ast.List([ast.Starred(lazily, ast.Load())], ast.Load()), node)
+    def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
+        """A comprehension has no frame of its own, so an error would wipe the variables that a hint needs."""
+        self.generic_visit(node)
+        lazily = ast.copy_location(ast.GeneratorExp(node.elt, node.generators), node)
+        return ast.copy_location(ast.List([ast.Starred(lazily, ast.Load())], ast.Load()), node)
 
     def findings(self, sketch: Sketch, *, structure_only: bool) -> Iterator[Finding]:
         """Say which comparisons never matched for a reason that makes the result false."""

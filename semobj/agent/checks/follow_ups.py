@@ -1,7 +1,5 @@
 """Whether a follow-up keeps the conditions of the last answer that it does not replace."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Whether a value has the form that the question asks for: a count, a name, a moment, or yes or no."""
 
-from __future__ import annotations
-
 import ast
 import datetime
 import difflib

@@ -1,7 +1,5 @@
 """Whether the result is the kind of thing that the question names, and is the live object itself."""
 
-from __future__ import annotations
-
 import ast
 import numbers
 import re

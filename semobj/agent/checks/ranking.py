@@ -1,7 +1,5 @@
 """Whether a ranking runs the way that the question asks, and over what it names."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Catching a program that is misled by how values are written, as in "Rome", " rome" or "10"."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import re

@@ -1,7 +1,5 @@
 """Noticing that the "largest" thing is only the first of several equals."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Checking a value against the type that the caller asked for with `returns=`."""
 
-from __future__ import annotations
-
 import types
 import typing
 from collections.abc import Collection, Mapping

@@ -1,7 +1,5 @@
 """Whether a program converts units, as for seconds asked of `wait_ms`."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Whether a program reads the subject and uses all that the question gives. These checks run no code."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Collection, Iterator

@@ -1,7 +1,5 @@
 """A small model's part: to choose among the suspects, and to say why in a sentence."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Generator

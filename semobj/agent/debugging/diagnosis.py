@@ -1,7 +1,5 @@
 """Answering "why?" from what really ran."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The suspects of one question, and everything that runs have shown about them."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections import defaultdict

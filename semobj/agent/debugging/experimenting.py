@@ -1,7 +1,5 @@
 """A capable model's part: to form hypotheses, and to test them with probes until one stands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From an exception that has happened to an example that makes it happen again."""
 
-from __future__ import annotations
-
 import ast
 import traceback
 from collections.abc import Iterator
@@ -44,7 +42,7 @@ def diagnosing_failure(
         for code in _for_assertion(statement, frame) if is_assertion else _standing_alone(statement):
             try:
                 again = Example.of(code, namespace).outcome(settings)
-            except (UsageError, EvaluationError):
+            except UsageError, EvaluationError:
                 continue
             is_there = again.stack[-1:] == stack[-1:] or (may_fail_by_itself and len(again.stack) == 1)
             # pytest gives an assertion a message of its own.

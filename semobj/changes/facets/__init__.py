@@ -1,7 +1,5 @@
 """The kinds of state that objects have, and which of them a class has."""
 
-from __future__ import annotations
-
 import abc
 import array
 import functools
@@ -30,6 +28,7 @@ from semobj.changes.facets.databases import DATABASE
 from semobj.changes.facets.hidden import Fingerprint, Referents, closure, local_values
 from semobj.changes.facets.sessions import sqlalchemy_facets
 from semobj.changes.facets.tables import TableCells
+from semobj.objects.kinds import DICTS
 from semobj.sandbox.allowed import is_mutable_class
 from semobj.sandbox.identity import loaded_classes
 
@@ -39,7 +38,7 @@ _BY_BASE: dict[Any, tuple[Facet, ...]] = {
     **{base: (SequenceItems(base),) for base in (list, tuple, bytearray)},
     deque: (SequenceItems(deque), Properties("maxlen")),
     array.array: (SequenceItems(array.array), Properties("typecode")),
-    **{base: (DictItems(base),) for base in (dict, OrderedDict)},
+    **{base: (DictItems(base),) for base in (*DICTS, OrderedDict)},
     **{base: (SetItems(base),) for base in (set, frozenset)},
     defaultdict: (DictItems(dict), Properties("default_factory")),
     sqlite3.Connection: (DATABASE, Properties("row_factory", "text_factory")),

@@ -1,7 +1,5 @@
 """The cells of numpy arrays."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any

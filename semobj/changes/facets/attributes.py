@@ -1,7 +1,5 @@
 """The attributes of instances and classes, and state that is reached through accessors."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import operator

@@ -1,7 +1,5 @@
 """What every facet does, and the edits that it reports."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain

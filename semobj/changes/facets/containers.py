@@ -1,7 +1,5 @@
 """The items of sequences, dicts and sets. Base-class methods are used, so no override runs twice."""
 
-from __future__ import annotations
-
 import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """The rows and schema of SQLite databases."""
 
-from __future__ import annotations
-
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator

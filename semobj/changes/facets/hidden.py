@@ -1,7 +1,5 @@
 """State inside built-in and extension objects. A change to it can be noticed, but not replayed."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import gc

@@ -1,7 +1,5 @@
 """SQLAlchemy's objects. A change to them is a change to rows, and their own bookkeeping is left to them."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any

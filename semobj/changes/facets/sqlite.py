@@ -1,7 +1,5 @@
 """Reading all that a SQLite connection holds, and making it hold exactly that again."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import sqlite3

@@ -1,7 +1,5 @@
 """The cells, columns and rows of pandas frames and series."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator

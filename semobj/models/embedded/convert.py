@@ -1,7 +1,5 @@
 """Turn a publisher's safetensors into a quantised GGUF file, with numpy alone."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Iterator

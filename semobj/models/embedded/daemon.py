@@ -4,8 +4,6 @@ It runs as a script and imports nothing from semobj. Its first process only star
 so the server is nobody's child: it outlives the kernel that wanted it, and that kernel's Ctrl-C.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Fetch the default model from the Hugging Face hub, once."""
 
-from __future__ import annotations
-
 import errno
 import hashlib
 import math
@@ -15,6 +13,7 @@ import httpx2
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
+from semobj.config import LONGEST_WAIT
 from semobj.errors import ModelError
 from semobj.models.embedded.server import USE_A_SERVER, spare_memory
 from semobj.models.notice import announce
@@ -135,10 +134,12 @@ def download_files(repository: str, names: tuple[str, ...], folder: Path, *, roo
 
 
 def _look_up(repository: str, name: str, folder: Path) -> _Remote:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
     url = hf_hub_url(repository, name, endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None)
-    metadata = get_hf_file_metadata(url, token=False)
+    metadata = get_hf_file_metadata(
+        url, token=False, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
+    )
     if metadata.size is None or metadata.etag is None:
         raise _unreachable("the reply did not come from a model hub")
     return _Remote(url, metadata.size, metadata.etag, folder / name)

@@ -4,8 +4,6 @@ The engine holds one prompt in its slot. When another comes, it puts the old one
 takes out the one that starts most like the new one.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Generator, Iterator, Sequence
@@ -74,7 +72,7 @@ class Engine:
     def _transfer(self, action: str, name: str) -> Any:
         return self._client.post("/slots/0", params={"action": action}, json={"filename": name}).json()
 
-    def _stream(self, prompt: Sequence[int | str], **options: object) -> Generator[Any, None, None]:
+    def _stream(self, prompt: Sequence[int | str], **options: object) -> Generator[Any]:
         # Reports after each batch also let the server notice soon that we have hung up.
         body = {"prompt": prompt, "stream": True, "cache_prompt": True, "return_progress": True, **options}
         with self._client.stream("POST", "/completion", json=encodable(body)) as response:

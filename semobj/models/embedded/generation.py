@@ -1,7 +1,5 @@
 """One request to llama.cpp's server, through its raw completion endpoint."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import re

@@ -1,7 +1,5 @@
 """The embedded back end: SmolLM3-3B, or a GGUF file of the user's choice, on llama.cpp."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 import time

@@ -1,7 +1,5 @@
 """The engine's state after a fixed prefix, kept on disk so that no server reads that prefix twice."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import uuid

@@ -4,8 +4,6 @@ The model's own template is not used, because it prints today's date (which spoi
 past tool calls, and leaves the system turn open when there are no tools.
 """
 
-from __future__ import annotations
-
 import json
 
 from semobj.models.protocol import Message, Request, ToolSpec

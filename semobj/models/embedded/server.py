@@ -1,7 +1,5 @@
 """Find the running server of a model file, or start one. All of a user's processes share it."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json

@@ -1,9 +1,8 @@
 """Exceptions, tracebacks, frames, classes, functions, modules and profiles."""
 
-from __future__ import annotations
-
 import inspect
 import traceback
+from annotationlib import Format
 from collections.abc import Iterator, Sequence
 from types import FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
@@ -83,7 +82,7 @@ def variables_of(frame: FrameType) -> dict[str, object]:
 def class_(cls: type, code: str) -> Iterator[Part]:
     yield f"the class {cls.__name__}. {members.doc_of(cls)}"
     yield Column(f"[base.__name__ for base in {code}.__bases__]", [[base.__name__ for base in cls.__bases__]])
-    if annotations := inspect.get_annotations(cls):
+    if annotations := inspect.get_annotations(cls, format=Format.FORWARDREF):
         yield Column(f"list({code}.__annotations__)", [list(annotations)], note="its declared fields")
     yield from _namespace(cls, code)
 

@@ -1,15 +1,13 @@
 """scikit-learn's estimators: how each is set up, and what it has learned about each feature."""
 
-from __future__ import annotations
-
 import contextlib
-import inspect
 from collections.abc import Iterator
 from typing import Any
 
 from semobj.objects.adapters.records import named, value_of
 from semobj.objects.adapters.registry import Column, Part, Value, adapter
 from semobj.objects.kinds import is_a, is_scalar
+from semobj.objects.members import signature_of
 from semobj.objects.preview import preview
 from semobj.objects.words import identifier
 
@@ -90,7 +88,7 @@ class _Tree:
 
 
 def _parameters(model: Any, code: str) -> Iterator[Column]:
-    defaults = inspect.signature(type(model).__init__).parameters
+    defaults = signature_of(type(model).__init__).parameters
     for name, value in model.get_params(deep=False).items():
         if name == "transformers":
             columns = f"{{name: columns for name, _, columns in {code}.transformers}}"

@@ -1,7 +1,5 @@
 """Paths, whose content is on disk and not in the object."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """networkx graphs."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

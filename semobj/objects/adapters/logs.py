@@ -1,7 +1,5 @@
 """Loggers, whose children are known only to a registry that the whole process shares."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """E-mail messages, whose parts nest and whose content is encoded."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """XML elements, which keep their content where no field shows it."""
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Describing a list of a library's objects by the expressions that read them."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Generator, Iterator, Sequence

@@ -1,7 +1,5 @@
 """The adapter registry, and the parts that an adapter describes an object with."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any

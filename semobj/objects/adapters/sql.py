@@ -1,7 +1,5 @@
 """SQLite connections, and SQLAlchemy's sessions, engines and queries."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

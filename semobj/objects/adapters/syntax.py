@@ -1,7 +1,5 @@
 """Python syntax trees, in which what matters is at any depth and told apart by class."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Iterator

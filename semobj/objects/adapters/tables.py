@@ -1,7 +1,5 @@
 """Frames, series and arrays."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Iterator

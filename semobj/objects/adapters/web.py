@@ -1,7 +1,5 @@
 """HTTP responses and Flask apps, whose content matters and whose machinery does not."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Walking an object graph, breadth first and sampled, to find its shape."""
 
-from __future__ import annotations
-
 import builtins
 import enum
 import itertools

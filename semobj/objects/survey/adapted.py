@@ -1,7 +1,5 @@
 """Describing an object by the parts that its adapter names."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Describing lists, maps and iterators, by a loop over their members."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Sequence

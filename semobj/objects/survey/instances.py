@@ -1,7 +1,5 @@
 """Describing the instances of one class, by their fields, properties and methods."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections import Counter, defaultdict

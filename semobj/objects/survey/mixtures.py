@@ -1,7 +1,5 @@
 """Describing a field whose values are of several kinds."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The files that a search may enter. All are scanned as text, and only those that matter are parsed."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.machinery
 import importlib.util

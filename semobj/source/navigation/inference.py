@@ -1,7 +1,5 @@
 """Asking jedi about calls that were matched by name alone. It is too slow to ask about every call."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import linecache

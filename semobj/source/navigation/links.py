@@ -1,7 +1,5 @@
 """The places that are one move away from a line."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """Where live objects lead in the source. Only stored state is read, so none of their code runs."""
 
-from __future__ import annotations
-
 import functools
 import gc
 import inspect

@@ -1,7 +1,5 @@
 """What a name stands for, as far as scopes, imports and base classes settle it."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Sequence

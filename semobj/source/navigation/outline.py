@@ -1,7 +1,5 @@
 """A definition, its statements, and the names that it mentions."""
 
-from __future__ import annotations
-
 import ast
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple

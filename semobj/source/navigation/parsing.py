@@ -1,7 +1,5 @@
 """One file or notebook cell, divided into its definitions."""
 
-from __future__ import annotations
-
 import ast
 import warnings
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The line where a search begins, however it was pointed at."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

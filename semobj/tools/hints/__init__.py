@@ -1,7 +1,5 @@
 """Turning a failed program's exception into the exact fix. A small model can do little with a traceback."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import sqlite3

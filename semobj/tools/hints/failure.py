@@ -1,7 +1,5 @@
 """What a hint has to go by."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Hints for a field, key or column that is not where the program looked for it."""
 
-from __future__ import annotations
-
 import ast
 import datetime
 import difflib

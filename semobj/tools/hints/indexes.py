@@ -1,7 +1,5 @@
 """Hints for an index that its container cannot take."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 from typing import Any

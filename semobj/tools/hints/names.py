@@ -1,7 +1,5 @@
 """Hints for a name that nothing defines."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import re

@@ -1,7 +1,5 @@
 """Hints for an operation on a value of the wrong type: None, or a number or date stored as text."""
 
-from __future__ import annotations
-
 import ast
 import datetime
 

@@ -1,7 +1,5 @@
 """A symptom in a recording: where it shows, what it depends on, and which part of the run it is about."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import functools

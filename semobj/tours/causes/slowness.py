@@ -1,7 +1,5 @@
 """The lines that take the time, or that keep a run from ending."""
 
-from __future__ import annotations
-
 import itertools
 import linecache
 import re

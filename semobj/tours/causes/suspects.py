@@ -1,7 +1,5 @@
 """The lines that may be the cause, best first, each with what a recorded run showed there."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

@@ -1,13 +1,10 @@
 """Which `Call` each frame of a run belongs to, who asked for it, and with what."""
 
-from __future__ import annotations
-
 import ast
 import threading
 from types import FrameType
 
 from semobj.sandbox.policy import PROGRAM_FILE
-from semobj.source.syntax import COMPREHENSION_NAMES
 from semobj.tracing.recording.events import Call, Event, receiver_of
 from semobj.tracing.recording.sites import Site
 
@@ -24,8 +21,6 @@ class Calls:
     def enter(self, frame: FrameType, site: Site) -> Call | None:
         """Begin the call of a new frame, unless it is not the example's doing."""
         caller = self.caller_of(frame)
-        if frame.f_code.co_name in COMPREHENSION_NAMES and caller:
-            return self.by_frame.setdefault(frame, caller)
         creation = self._creations.pop(frame, None)
         is_main = threading.current_thread() is threading.main_thread()
         if not (caller or creation) and is_main and site.file != PROGRAM_FILE:

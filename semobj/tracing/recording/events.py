@@ -1,7 +1,5 @@
 """What a recording is made of. It all stays in the sandbox, since it holds the run's real values."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import functools

@@ -1,7 +1,5 @@
 """Following data backwards through a recording."""
 
-from __future__ import annotations
-
 import ast
 import bisect
 import functools

@@ -1,7 +1,5 @@
 """What a recording says about one variable, field or value. These jobs run in the sandbox."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Putting the calls that note events into a syntax tree."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Collection
 from typing import Any

@@ -1,7 +1,5 @@
 """The hooks that turn a run into a `Recording`."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

@@ -1,7 +1,5 @@
 """The places in the source at which a recording notes something."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import itertools

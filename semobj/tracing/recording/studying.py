@@ -1,13 +1,10 @@
 """Making a recording. Of a long run, only the last visits to each busy place are kept."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import gc
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from semobj.config import Settings
 from semobj.sandbox.policy import PROGRAM_FILE
@@ -20,14 +17,12 @@ from semobj.tracing.rewriting import Holder, publish
 from semobj.tracing.sources import Patch, SourceFile, install
 from semobj.tracing.trace import Function, Trace
 
-T = TypeVar("T")
-
 _EVENTS_WANTED = 30_000
 _LINES_OF_A_SHORT_RUN = 3000
 _MOST_FUNCTIONS = 400
 
 
-def study(
+def study[T](
     example: Example,
     ran: Trace,
     functions: Sequence[Function],
@@ -67,7 +62,7 @@ def _visits_to_skip(functions: Sequence[Function], run: Runner) -> list[int]:
     ]
 
 
-def _recorded(
+def _recorded[T](
     functions: Sequence[Function], skips: list[int], job: Callable[[Recording], T], run: Runner
 ) -> T:
     recording = Recording(run.variables)

@@ -1,7 +1,5 @@
 """Sights in a run that often are faults. Each is about how Python behaves, and none about one program."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from semobj.tours.causes.case import Case, Clue

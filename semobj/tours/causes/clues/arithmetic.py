@@ -1,7 +1,5 @@
 """A bound is off by one, or a number loses a part."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """A test goes the wrong way, or a call gets the wrong arguments."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections import Counter

@@ -1,7 +1,5 @@
 """Something lasts longer than one use, or does not last for a second."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A loop does not go through all its items, or forgets the earlier ones."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

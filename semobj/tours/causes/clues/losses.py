@@ -1,7 +1,5 @@
 """An error, a result or an item is lost on the way."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections import defaultdict

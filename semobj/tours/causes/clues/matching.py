@@ -1,7 +1,5 @@
 """A comparison or look-up that fails by a hair."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Where a wrong value was made or stored, and where its way differs from that of values that were right."""
 
-from __future__ import annotations
-
 import ast
 import io
 import re

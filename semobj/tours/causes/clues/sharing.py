@@ -1,7 +1,5 @@
 """One object serves where several were meant."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A stored result is used although its inputs are different now, or one entry takes another's place."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Text is treated as a number, a truth or a list."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from typing import Any
