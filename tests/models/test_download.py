@@ -146,7 +146,7 @@ def test_fetching_and_removing_from_the_command_line(hub, tmp_path, capsys):
     cache = tmp_path / "cache"
     try:
         assert main(["fetch"]) == 0
-        assert embedding.is_fetched() and list(cache.glob("prefixes/*.kv"))
+        assert embedding.is_fetched() == embedding.is_supported() and list(cache.glob("prefixes/*.kv"))
         server = Server(cache / "models" / CONVERTED_FILE, cache)
         (cache / "models/mine.gguf").write_text("mine")
         assert main(["remove", "embedding"]) == 0
